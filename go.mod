@@ -1,0 +1,3 @@
+module dayclose
+
+go 1.26
