@@ -1,0 +1,151 @@
+// Package clock holds the three kinds of time that dayclose tells apart: a
+// calendar Day, a Wall clock reading as a DATETIME stores it, and an Instant.
+// Only a Zone turns one of the last two into the other.
+package clock
+
+import (
+	"fmt"
+	"math"
+	"time"
+)
+
+// Lengths of time, in microseconds.
+const (
+	Millisecond = 1000
+	Second      = 1000 * Millisecond
+	Minute      = 60 * Second
+	Hour        = 60 * Minute
+	DayLength   = 24 * Hour
+)
+
+// Wall is a reading of the database's clock: microseconds since 1970-01-01 00:00 on that clock.
+type Wall int64
+
+// Instant is microseconds since the Unix epoch.
+type Instant int64
+
+// Day is a date, in days since 1970-01-01.
+type Day int32
+
+// The absent times sort before every real one.
+const (
+	NoWall    Wall    = math.MinInt64
+	NoInstant Instant = math.MinInt64
+)
+
+// The dates that can be written with a four-digit year.
+const (
+	FirstDay Day = -719528 // 0000-01-01
+	LastDay  Day = 2932896 // 9999-12-31
+)
+
+// Date returns the day of a valid proleptic Gregorian date.
+func Date(year, month, day int) Day {
+	// Counting from March puts the leap day last; the extra 400 years keep the divisions unsigned.
+	y, m := uint32(year+400), uint32(month)
+	if m <= 2 {
+		y, m = y-1, m+12
+	}
+	return Day(int32(365*y+y/4-y/100+y/400+(153*(m-3)+2)/5+uint32(day)-1) - 719468 - 146097)
+}
+
+// ParseDay reads 2019-07-31 or 20190731.
+func ParseDay(text string) (Day, error) {
+	for _, layout := range []string{time.DateOnly, "20060102"} {
+		if t, err := time.Parse(layout, text); err == nil {
+			return Wall(t.UnixMicro()).Day(), nil
+		}
+	}
+	return 0, fmt.Errorf("%q is not a date such as 2019-07-31 or 20190731", text)
+}
+
+// Start is the midnight that begins the day.
+func (d Day) Start() Wall { return Wall(d) * DayLength }
+
+// String spells the day as yyyy-mm-dd.
+func (d Day) String() string { return string(d.Append(nil)) }
+
+// Compact spells the day as yyyymmdd.
+func (d Day) Compact() string { return d.Start().Time().Format("20060102") }
+
+// Append appends yyyy-mm-dd.
+func (d Day) Append(dst []byte) []byte {
+	y, m, n := time.Unix(int64(d)*86400, 0).UTC().Date()
+	year, month, day := uint(y), uint(m), uint(n)
+	return append(dst, digit(year/1000), digit(year/100), digit(year/10), digit(year), '-',
+		digit(month/10), digit(month), '-', digit(day/10), digit(day))
+}
+
+// MarshalText spells the day as yyyy-mm-dd.
+func (d Day) MarshalText() ([]byte, error) { return d.Append(nil), nil }
+
+// UnmarshalText reads either spelling.
+func (d *Day) UnmarshalText(text []byte) (err error) {
+	*d, err = ParseDay(string(text))
+	return err
+}
+
+func digit(n uint) byte { return byte('0' + n%10) }
+
+// Day is the date that the reading falls on.
+func (w Wall) Day() Day { return Day(floorDiv(int64(w), DayLength)) }
+
+// Truncate rounds down to a multiple of unit.
+func (w Wall) Truncate(unit int64) Wall { return Wall(floorDiv(int64(w), unit) * unit) }
+
+func floorDiv(a, b int64) int64 {
+	if a%b < 0 {
+		return a/b - 1
+	}
+	return a / b
+}
+
+// Time returns the reading as a time in UTC, for its fields and its formats.
+func (w Wall) Time() time.Time { return time.UnixMicro(int64(w)).UTC() }
+
+// Same reports whether two readings can be one moment as two roads deliver it:
+// Sqoop's Parquet drops microseconds, and DataX drops the whole fraction.
+func (w Wall) Same(other Wall) bool {
+	early, late := min(w, other), max(w, other)
+	return early == late ||
+		early != NoWall && (early == late.Truncate(Millisecond) || early == late.Truncate(Second))
+}
+
+// Later reports whether w is after other by more than lost digits explain.
+func (w Wall) Later(other Wall) bool { return w > other && !w.Same(other) }
+
+// Append appends yyyy-MM-dd HH:mm:ss, and the fraction without its trailing zeros.
+func (w Wall) Append(dst []byte) []byte {
+	day := w.Day()
+	micros := uint(w - day.Start())
+	h, m, s := micros/Hour, micros/Minute%60, micros/Second%60
+	dst = append(day.Append(dst), ' ', digit(h/10), digit(h), ':', digit(m/10), digit(m), ':', digit(s/10), digit(s))
+	if fraction := micros % Second; fraction != 0 {
+		dst = append(dst, '.')
+		for unit := uint(Second / 10); fraction != 0; fraction, unit = fraction%unit, unit/10 {
+			dst = append(dst, digit(fraction/unit))
+		}
+	}
+	return dst
+}
+
+// String is Append's spelling, or nothing for NoWall.
+func (w Wall) String() string {
+	if w == NoWall {
+		return ""
+	}
+	return string(w.Append(nil))
+}
+
+// MarshalText is String.
+func (w Wall) MarshalText() ([]byte, error) { return []byte(w.String()), nil }
+
+// UnmarshalText reads what MarshalText wrote.
+func (w *Wall) UnmarshalText(text []byte) (err error) {
+	if len(text) == 0 {
+		*w = NoWall
+		return nil
+	}
+	*w, err = Reader{}.Parse(text)
+	return err
+}

@@ -1,0 +1,84 @@
+package clock
+
+import (
+	"slices"
+	"time"
+	_ "time/tzdata" // the static binary runs on hosts without a zone database
+
+	"dayclose/internal/usage"
+)
+
+// ErrNoZone is returned where an instant meets a run without --tz.
+var ErrNoZone = usage.Errorf("the input holds instants, so their day depends on the zone of the database's clock: give it with --tz, such as --tz Asia/Shanghai")
+
+// A Zone is the time zone of the database's clock. A nil Zone stands for a missing --tz.
+type Zone struct {
+	location *time.Location
+	// Offsets for the years in which nearly all values fall: a lookup in the
+	// standard library costs more than the rest of parsing a time.
+	starts  []Instant
+	offsets []int64
+}
+
+const tabledUntil = Instant(4102444800 * Second) // 2100
+
+// LoadZone reads a name such as Asia/Shanghai or an offset such as +08:00. No name gives nil.
+func LoadZone(name string) (*Zone, error) {
+	if name == "" {
+		return nil, nil
+	}
+	location, err := time.LoadLocation(name)
+	if fixed, notOffset := time.Parse("-07:00", name); notOffset == nil {
+		_, seconds := fixed.Zone()
+		location, err = time.FixedZone(name, seconds), nil
+	}
+	if err != nil || name == "Local" {
+		return nil, usage.Errorf("--tz %s is not a zone name such as Asia/Shanghai, nor an offset such as +08:00", name)
+	}
+	z := &Zone{location: location}
+	for at := Instant(0); at < tabledUntil; {
+		t := time.UnixMicro(int64(at)).In(location)
+		_, seconds := t.Zone()
+		z.starts, z.offsets = append(z.starts, at), append(z.offsets, int64(seconds)*Second)
+		_, end := t.ZoneBounds()
+		if end.IsZero() {
+			break
+		}
+		// Past the zone file's last entry a period may be reported as ending where it is asked about.
+		at = max(Instant(end.UnixMicro()), at+Hour)
+	}
+	return z, nil
+}
+
+// Wall is what the database's clock read at an instant.
+func (z *Zone) Wall(at Instant) Wall {
+	if at < 0 || at >= tabledUntil {
+		_, seconds := time.UnixMicro(int64(at)).In(z.location).Zone()
+		return Wall(at) + Wall(seconds)*Second
+	}
+	period := len(z.starts) - 1
+	if at < z.starts[period] {
+		next, _ := slices.BinarySearch(z.starts, at+1)
+		period = next - 1
+	}
+	return Wall(at) + Wall(z.offsets[period])
+}
+
+// Instant is when the database's clock showed w. For a reading that the clock
+// skipped it is a moment next to the jump.
+func (z *Zone) Instant(w Wall) Instant {
+	t := w.Time()
+	return Instant(time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), z.location).UnixMicro())
+}
+
+// Start is the first instant of a day, also where the clock skips or repeats its midnight.
+func (z *Zone) Start(day Day) Instant {
+	const step = 15 * Minute
+	at := z.Instant(day.Start()) - 3*Hour
+	for z.Wall(at) < day.Start() {
+		at += step
+	}
+	return at
+}
+
+func (z *Zone) String() string { return z.location.String() }
