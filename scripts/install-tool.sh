@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+# Installs one of the Makefile's pinned tools into a folder.
+#
+#   install-tool.sh golangci-lint VERSION DIR
+#   install-tool.sh venv REQUIREMENTS DIR
+set -euo pipefail
+tool=$1 pin=$2 dir=$3
+
+# Several checkouts share one cache.
+mkdir -p "$(dirname "$dir")"
+if command -v flock >/dev/null; then
+  exec 9>"$dir.lock"
+  flock 9
+fi
+[ -e "$dir/installed" ] && exit 0
+rm -rf "$dir"
+
+case $tool in
+  golangci-lint)
+    # A ready binary saves minutes of compiling.
+    if ! { command -v micromamba >/dev/null && micromamba create -qy -p "$dir" -c conda-forge "golangci-lint=$pin"; }; then
+      GOBIN="$dir/bin" go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$pin"
+    fi
+    ;;
+  venv)
+    python3 -m venv "$dir"
+    "$dir/bin/pip" install --quiet --disable-pip-version-check --no-compile -r "$pin"
+    ;;
+  *)
+    echo "install-tool.sh: unknown tool $tool" >&2
+    exit 2
+    ;;
+esac
+touch "$dir/installed"
