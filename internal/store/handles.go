@@ -1,0 +1,93 @@
+package store
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+)
+
+// errCutShort is distinct from io.ErrUnexpectedEOF, which callers of
+// io.ReadFull take for the end of a file.
+var errCutShort = errors.New("the data ended before the end of the file; run again once nothing is changing it")
+
+// wholeFile gives every back end's File the same behaviour at its end.
+type wholeFile struct {
+	File
+	path Path
+}
+
+func (f wholeFile) ReadAt(buffer []byte, offset int64) (int, error) {
+	if offset < 0 {
+		return 0, f.path.failed("read", fs.ErrInvalid)
+	}
+	want := int(min(int64(len(buffer)), max(f.Size()-offset, 0)))
+	if want > 0 {
+		if n, err := f.File.ReadAt(buffer[:want], offset); n < want {
+			if err == nil || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+				err = errCutShort
+			}
+			return n, f.path.failed("read", err)
+		}
+	}
+	if want < len(buffer) {
+		return want, io.EOF
+	}
+	return want, nil
+}
+
+// namedStream puts the file's name in errors.
+type namedStream struct {
+	io.ReadCloser
+	path Path
+}
+
+func (s namedStream) Read(buffer []byte) (int, error) {
+	n, err := s.ReadCloser.Read(buffer)
+	if errors.Is(err, io.EOF) {
+		return n, io.EOF
+	}
+	return n, s.path.failed("read", err)
+}
+
+// onceWriter ends a back end's Writer exactly once, and never closes it after a
+// failed write.
+type onceWriter struct {
+	writer Writer
+	path   Path
+	err    error
+	ended  bool
+}
+
+func (w *onceWriter) Write(data []byte) (int, error) {
+	if w.err != nil {
+		return 0, w.err
+	}
+	if w.ended {
+		return 0, w.path.failed("write", fs.ErrClosed)
+	}
+	n, err := w.writer.Write(data)
+	w.err = w.path.failed("write", err)
+	return n, w.err
+}
+
+func (w *onceWriter) Close() error {
+	if w.err != nil {
+		w.Abort()
+	}
+	if !w.ended {
+		w.ended = true
+		w.err = w.path.failed("write", w.writer.Close())
+	}
+	return w.err
+}
+
+func (w *onceWriter) Abort() {
+	if w.ended {
+		return
+	}
+	w.ended = true
+	w.writer.Abort()
+	if w.err == nil {
+		w.err = w.path.failed("write", fs.ErrClosed)
+	}
+}
