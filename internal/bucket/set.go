@@ -1,0 +1,152 @@
+package bucket
+
+import (
+	"encoding/binary"
+	"os"
+
+	"github.com/zeebo/xxh3"
+)
+
+// A bucket of this size is grouped within the processor's cache.
+const targetBucketSize = 2 << 20
+
+// A Set is filled through its Writers and then read once, with Group.
+type Set struct {
+	budget  *Budget
+	seed    uint64 // a split bucket's records need a hash that they do not share
+	writers []*Writer
+}
+
+// NewSet sizes a set for about this many bytes of records. A wrong guess costs time only.
+func (b *Budget) NewSet(expected int64) *Set {
+	return b.newSet(int(expected/targetBucketSize)+1, b.workers, 0)
+}
+
+func (b *Budget) newSet(buckets, writers int, seed uint64) *Set {
+	buckets = max(1, min(buckets, 512, max(16, b.maxBuckets())))
+	s := &Set{budget: b, seed: seed}
+	for range writers {
+		s.writers = append(s.writers, &Writer{set: s, open: make([]openBlock, buckets), full: make([]blocks, buckets)})
+	}
+	return s
+}
+
+// Writer returns the writer of one of the budget's workers.
+func (s *Set) Writer(worker int) *Writer { return s.writers[worker] }
+
+// Spilled is the number of bytes that went to disk.
+func (s *Set) Spilled() (bytes int64) {
+	for _, w := range s.writers {
+		bytes += w.spilled
+	}
+	return bytes
+}
+
+// Close frees whatever Group has not.
+func (s *Set) Close() {
+	for bucket := range s.writers[0].open {
+		s.release(bucket)
+	}
+	for _, w := range s.writers {
+		if w.spill != nil {
+			_ = w.spill.Close() // scratch data, no longer wanted
+			w.spill = nil
+		}
+	}
+}
+
+func (s *Set) release(bucket int) {
+	for _, w := range s.writers {
+		s.budget.give(w.full[bucket].resident...)
+		if open := w.open[bucket].data; open != nil {
+			s.budget.give(open)
+		}
+		w.open[bucket], w.full[bucket] = openBlock{}, blocks{}
+	}
+}
+
+// A Writer adds records to a set, for one goroutine.
+type Writer struct {
+	set     *Set
+	open    []openBlock
+	full    []blocks
+	spill   *os.File
+	spilled int64
+}
+
+type openBlock struct {
+	data    []byte
+	records int64 // in this block and in those before it
+}
+
+type blocks struct {
+	resident [][]byte
+	spilled  []extent
+}
+
+type extent struct {
+	at   int64
+	size int
+}
+
+// Add copies a record into the bucket of its key.
+func (w *Writer) Add(key, value []byte) error {
+	bucket := int(xxh3.HashSeed(key, w.set.seed) >> 32 * uint64(len(w.open)) >> 32)
+	open := &w.open[bucket]
+	open.records++
+	if size := len(key) + len(value) + 2*binary.MaxVarintLen32; size > cap(open.data)-len(open.data) {
+		if size > w.set.budget.blockSize {
+			return w.writeOut(bucket, appendRecord(nil, key, value))
+		}
+		if err := w.renew(bucket); err != nil {
+			return err
+		}
+	}
+	open.data = appendRecord(open.data, key, value)
+	return nil
+}
+
+// renew gives a bucket an empty block to fill.
+func (w *Writer) renew(bucket int) error {
+	full := w.open[bucket].data
+	fresh := w.set.budget.take(full == nil)
+	if fresh == nil {
+		w.open[bucket].data = full[:0]
+		return w.writeOut(bucket, full)
+	}
+	if full != nil {
+		w.full[bucket].resident = append(w.full[bucket].resident, full)
+	}
+	w.open[bucket].data = fresh
+	return nil
+}
+
+func (w *Writer) writeOut(bucket int, block []byte) (err error) {
+	if w.spill == nil {
+		if w.spill, err = w.set.budget.TempFile(); err != nil {
+			return err
+		}
+	}
+	w.full[bucket].spilled = append(w.full[bucket].spilled, extent{w.spilled, len(block)})
+	w.spilled += int64(len(block))
+	_, err = w.spill.Write(block)
+	return spillError(err)
+}
+
+// A block is a run of records: the two lengths as varints, the key and the value.
+func appendRecord(block, key, value []byte) []byte {
+	block = binary.AppendUvarint(binary.AppendUvarint(block, uint64(len(key))), uint64(len(value)))
+	return append(append(block, key...), value...)
+}
+
+func cutRecord(block []byte) (key, value, rest []byte) {
+	keySize, valueSize, at := uint64(block[0]), uint64(block[1]), uint64(2)
+	if keySize|valueSize >= 0x80 {
+		var n, m int
+		keySize, n = binary.Uvarint(block)
+		valueSize, m = binary.Uvarint(block[n:])
+		at = uint64(n + m)
+	}
+	middle := at + keySize
+	return block[at:middle], block[middle : middle+valueSize], block[middle+valueSize:]
+}

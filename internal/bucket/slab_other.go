@@ -1,0 +1,5 @@
+//go:build !linux
+
+package bucket
+
+func newSlab() []byte { return make([]byte, slabSize) }
