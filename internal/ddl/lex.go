@@ -90,7 +90,9 @@ func firstToken(text string) (t token, size int) {
 	return token{kind: word, text: text[:size]}, size
 }
 
-func inWord(r rune) bool { return r == '_' || r == '$' || unicode.In(r, unicode.L, unicode.N, unicode.M) }
+func inWord(r rune) bool {
+	return r == '_' || r == '$' || unicode.In(r, unicode.L, unicode.N, unicode.M)
+}
 
 func quotedToken(text string) (token, int) {
 	quote, kind := text[0], quoted
