@@ -1,0 +1,273 @@
+package changelog
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"unicode/utf8"
+
+	"dayclose/internal/clock"
+	"dayclose/internal/table"
+)
+
+// A Decoder reads messages of one format. It is for one goroutine.
+type Decoder struct {
+	// Line is the number, from 0, of the line that DecodeLines is at or has failed at.
+	Line int
+	// Needles, if there are any, limit the decoding to messages that hold one of them,
+	// or an escape that could hide one. The others are only counted.
+	Needles [][]byte
+
+	format  Format
+	dialect *dialect
+	route   func(database, table string) *Table
+
+	cursor
+	envelopes [3]*shape // the message, and Debezium's payload and source
+	streams   map[string]*stream
+	inOrder   []*stream
+	targets   map[*Table]*target
+	controls  int64
+	latest    *stream // of the message before this one
+	likely    *stream // latest, if the two messages before this one were of the same table
+	binlog    binlog
+	key       []byte
+
+	// The message at hand.
+	fields   [storedRoles]value
+	stream   *stream // nil until the names have been read
+	wanted   bool
+	complete bool // known to have been written to its end
+	after    images
+	before   images
+	decimals decimalSpelling
+	change   Change
+	row      table.Row
+	old      []byte
+	scratch  []byte
+}
+
+// A stream is the messages that bear one database's and table's name.
+type stream struct {
+	Activity
+	target *target // nil for another table
+	plan   *plan   // for the latest declaration of types
+}
+
+// A target is a Table and the shapes of its rows. The shards of a table share one.
+type target struct {
+	*Table
+	after, before *shape
+	absentIsNull  []bool
+	someAbsent    bool
+}
+
+// NewDecoder returns a decoder that asks route, once for each name, where a table's changes go.
+// A table for which it gives nil is only counted. Plain rows have empty names.
+func NewDecoder(format Format, route func(database, table string) *Table) *Decoder {
+	d := &Decoder{
+		format: format, dialect: dialects[format], route: route,
+		streams: map[string]*stream{}, targets: map[*Table]*target{},
+	}
+	for depth, roles := range d.dialect.roles {
+		d.envelopes[depth] = newShape(func(name string) int {
+			if role, ok := roles[name]; ok {
+				return role
+			}
+			return ignored
+		})
+	}
+	return d
+}
+
+// Seen lists the tables that had changes, in order of appearance, and counts the messages that held no row.
+func (d *Decoder) Seen() (tables []Activity, controls int64) {
+	for _, s := range d.inOrder {
+		if s.Changes > 0 {
+			tables = append(tables, s.Activity)
+		}
+	}
+	return tables, d.controls
+}
+
+// DecodeLines decodes a message on each line. Only a file's last chunk may end without a line break.
+func (d *Decoder) DecodeLines(chunk []byte) error {
+	for d.Line = 0; len(chunk) > 0; d.Line++ {
+		end := bytes.IndexByte(chunk, '\n')
+		if end < 0 {
+			return d.decode(chunk, false)
+		}
+		if err := d.decode(chunk[:end], true); err != nil {
+			return err
+		}
+		chunk = chunk[end+1:]
+	}
+	return nil
+}
+
+// Decode decodes one message. An empty one or null, which is a tombstone, is skipped.
+func (d *Decoder) Decode(message []byte) error { return d.decode(message, true) }
+
+func (d *Decoder) decode(message []byte, complete bool) error {
+	if len(message) == 0 || message[0] != '{' || message[len(message)-1] != '}' {
+		if message = trim(message); len(message) == 0 || string(message) == "null" {
+			return nil
+		}
+	}
+	d.reset(message)
+	d.stream, d.complete, d.wanted, d.decimals = nil, complete, d.holdsNeedle(), undecided
+	clear(d.fields[:])
+	d.after.forget()
+	d.before.forget()
+	if d.format == Rows {
+		d.findStream()
+		d.passImages(&d.after)
+	} else {
+		d.readEnvelope(0)
+	}
+	if d.peek(); d.err != nil || d.at < len(message) {
+		return d.describeBreak()
+	}
+	return d.deliver()
+}
+
+func trim(message []byte) []byte {
+	return bytes.Trim(bytes.TrimPrefix(message, []byte("\ufeff")), " \t\r\n")
+}
+
+func (d *Decoder) holdsNeedle() bool {
+	for _, needle := range d.Needles {
+		if bytes.Contains(d.message, needle) {
+			return true
+		}
+	}
+	return len(d.Needles) == 0 || bytes.IndexByte(d.message, '\\') >= 0
+}
+
+var errEncoding = errors.New("the message is not UTF-8 text; if the file is in another encoding, name it with --encoding")
+
+// describeBreak says what is wrong with a message that could not be walked to its end.
+func (d *Decoder) describeBreak() error {
+	var first json.RawMessage
+	err := json.NewDecoder(bytes.NewReader(d.message)).Decode(&first)
+	var syntax *json.SyntaxError
+	switch {
+	case errors.Is(err, io.ErrUnexpectedEOF) && !d.complete:
+		return ErrCutOff
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return errors.New("the JSON ends too early: each message must be whole and on one line")
+	case !utf8.Valid(d.message):
+		return errEncoding
+	case errors.As(err, &syntax):
+		return fmt.Errorf("not valid JSON at byte %d: %w; repair the line or fetch the log again", syntax.Offset, err)
+	case len(first) < len(d.message):
+		return fmt.Errorf("%s follows the message: each message needs a line of its own", table.Quote(d.message[len(first):]))
+	case errors.As(d.err, new(nameError)):
+		return d.err
+	}
+	return fmt.Errorf("not a message in the format of the others (%s): %s", d.format, table.Quote(d.message))
+}
+
+// findStream looks up the table that the message names.
+func (d *Decoder) findStream() {
+	database, _ := d.text(d.fields[roleDatabase])
+	name, _ := d.text(d.fields[roleTable])
+	if s := d.likely; s != nil && s.Table == string(name) && s.Database == string(database) {
+		d.stream = s
+		return
+	}
+	// No UTF-8 text holds this separator.
+	d.key = append(append(append(d.key[:0], database...), 0xff), name...)
+	s := d.streams[string(d.key)]
+	if s == nil {
+		s = &stream{Activity: Activity{Database: string(database), Table: string(name), Earliest: clock.NoInstant, Latest: clock.NoInstant}}
+		s.target = d.targetFor(d.route(s.Database, s.Table))
+		d.streams[string(d.key)], d.inOrder = s, append(d.inOrder, s)
+	}
+	if d.likely = nil; s == d.latest {
+		d.likely = s
+	}
+	d.stream, d.latest = s, s
+}
+
+func (d *Decoder) targetFor(t *Table) *target {
+	if t == nil || d.targets[t] != nil {
+		return d.targets[t]
+	}
+	slots := make(map[string]int, len(t.Schema))
+	made := &target{Table: t, absentIsNull: make([]bool, len(t.Schema))}
+	for i, column := range t.Schema {
+		slots[column.Name] = i
+		made.absentIsNull[i] = t.AbsentIsNull != nil && t.AbsentIsNull(column.Name)
+		made.someAbsent = made.someAbsent || made.absentIsNull[i]
+	}
+	slotOf := func(name string) int {
+		if _, known := slots[name]; !known {
+			if slots[name] = ignored; t.Extra != nil {
+				t.Extra(name)
+			}
+		}
+		return slots[name]
+	}
+	made.after, made.before = newShape(slotOf), newShape(slotOf)
+	d.targets[t] = made
+	return made
+}
+
+// deliver counts the message whose envelope has been read, and emits its changes.
+func (d *Decoder) deliver() error {
+	c := &d.change
+	*c = Change{Commit: clock.NoInstant}
+	err := d.dialect.describe(d, c)
+	if err == nil && c.Op == control {
+		d.controls++
+		return nil
+	}
+	if d.stream == nil {
+		if !d.named() && d.format != Rows {
+			return fmt.Errorf("not a message in the format of the others (%s): it names no database and table", d.format)
+		}
+		d.findStream()
+	}
+	t := d.stream.target
+	if err == nil {
+		d.count(c)
+	}
+	switch {
+	case t == nil:
+		return nil
+	case err != nil:
+		return t.fail(err)
+	case c.Op == Truncate:
+		return t.Emit(c)
+	case !d.wanted:
+		return nil
+	}
+	return d.emitRows(t, c)
+}
+
+func (d *Decoder) count(c *Change) {
+	if c.Op == Truncate {
+		d.controls++
+		return
+	}
+	s, rows := d.stream, int64(max(d.after.count, 1))
+	s.Changes += rows
+	if c.Op == Snapshot {
+		s.Snapshots += rows
+		return
+	}
+	if s.Earliest == clock.NoInstant || c.Commit < s.Earliest {
+		s.Earliest = c.Commit
+	}
+	s.Latest = max(s.Latest, c.Commit)
+}
+
+func (t *target) fail(err error) error {
+	if t.Fail == nil {
+		return err
+	}
+	return t.Fail(err)
+}

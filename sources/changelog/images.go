@@ -1,0 +1,319 @@
+package changelog
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+	"unicode/utf8"
+
+	"dayclose/internal/clock"
+	"dayclose/internal/table"
+	"dayclose/internal/usage"
+)
+
+// maxCells bounds the memory that one message of many rows can take.
+const maxCells = 1 << 24
+
+// images holds a message's rows from before or after the change: one, or for Canal several.
+type images struct {
+	start int // in the message
+	count int
+	// What follows was converted with this plan, or is not ready if it is nil.
+	plan    *plan
+	cells   table.Row // in the message's order
+	spans   []span    // for each row and column
+	inOrder bool      // the cells are whole rows in the schema's order
+	hasNull bool
+	fault   error
+}
+
+// A span is where a packed cell lies in images.cells. That of an absent field is zero.
+type span struct{ start, end uint32 }
+
+func (im *images) forget() { im.count, im.plan, im.fault, im.hasNull = 0, nil, nil, false }
+
+func (im *images) cell(s span) []byte { return im.cells[s.start:s.end] }
+
+// passImages moves over the rows at the cursor. Their table, their types and whether they are rows at
+// all may be named only later in the message, so it converts them as the likely table's, on trial.
+func (d *Decoder) passImages(im *images) {
+	if d.peek() == 'n' && d.format != Rows {
+		d.value()
+		return
+	}
+	im.start = d.at
+	s := d.stream
+	if s == nil {
+		s = d.likely
+	}
+	if s != nil && s.plan != nil && d.wanted && !d.libraryOnly {
+		if d.convert(im, s, true); d.err == nil {
+			return
+		}
+		d.at, d.err, im.plan = im.start, nil, nil
+	}
+	if d.format != Canal {
+		d.value()
+		im.count = 1
+		return
+	}
+	for im.count = 0; d.element(im.count); im.count++ {
+		d.value()
+	}
+}
+
+// convert reads the rows at the cursor.
+func (d *Decoder) convert(im *images, s *stream, onTrial bool) {
+	shape := s.target.after
+	if im == &d.before {
+		shape = s.target.before
+	}
+	shape.frozen = onTrial
+	im.forget()
+	im.plan, im.cells, im.spans, im.inOrder = s.plan, im.cells[:0], im.spans[:0], true
+	if d.format != Canal {
+		d.convertRow(im, shape)
+		return
+	}
+	for d.element(im.count) {
+		if len(im.spans) > maxCells {
+			d.fail(nameError{fmt.Errorf("one message holds more than %d values", maxCells)})
+			return
+		}
+		d.convertRow(im, shape)
+	}
+}
+
+func (d *Decoder) convertRow(im *images, s *shape) {
+	columns := im.plan.columns
+	im.spans = slices.Grow(im.spans, len(columns))[:len(im.spans)+len(columns)]
+	spans := im.spans[len(im.spans)-len(columns):]
+	clear(spans)
+	cells, expected := im.cells, 0
+	for m := d.first(s); m != nil; m = d.next(s, m) {
+		if m.slot == ignored {
+			d.value()
+			continue
+		}
+		c, start := &columns[m.slot], len(cells)
+		// Each quick way takes only the plainest spelling, and leaves the rest to the column's reader.
+		rest, size := d.message[d.at:], 0
+		switch c.quick {
+		case quickNumber:
+			var n int64
+			if n, size = plainNumber(rest, c.to); size > 0 {
+				cells = cells.AppendInt(n)
+			}
+		case quickText:
+			if len(rest) > 0 && rest[0] == '"' {
+				if size = plainStringSize(rest); size > 0 && size != c.placeholderSize {
+					cells = cells.AppendBytes(rest[1 : size-1])
+				} else {
+					size = 0
+				}
+			}
+		case quickDateTime:
+			const quoted = len(`"2019-07-31 10:00:00"`)
+			if len(rest) >= quoted && rest[0] == '"' && rest[quoted-1] == '"' {
+				if w, ok := clock.ParseSQL(rest[1 : quoted-1]); ok {
+					cells, size = cells.AppendInt(int64(w)), quoted
+				}
+			}
+		}
+		if d.at += size; size == 0 {
+			cells = d.appendValue(im, cells, c)
+		}
+		spans[m.slot] = span{uint32(start), uint32(len(cells))}
+		if m.slot == expected {
+			expected++
+		} else {
+			im.inOrder = false
+		}
+	}
+	im.cells, im.inOrder = cells, im.inOrder && expected == len(columns)
+	im.count++
+}
+
+// plainNumber reads a number without an exponent, quoted or not, that fits a small cell of type t. Any other takes no bytes.
+func plainNumber(text []byte, t *table.Type) (unscaled int64, size int) {
+	if len(text) < 3 {
+		return 0, 0
+	}
+	var scale int
+	if text[0] == '"' {
+		unscaled, scale, size = table.ScanDecimal(text[1:])
+		if size == 0 || size+2 > len(text) || text[size+1] != '"' {
+			return 0, 0
+		}
+		size += 2
+	} else {
+		unscaled, scale, size = table.ScanDecimal(text)
+		if size == len(text) || text[size] != ',' && text[size] != '}' ||
+			text[0] == '0' && text[1]-'0' <= 9 || text[0] == '-' && text[1] == '0' && text[2]-'0' <= 9 {
+			return 0, 0
+		}
+	}
+	unscaled, fits := t.Unscaled(unscaled, scale)
+	if !fits {
+		return 0, 0
+	}
+	return unscaled, size
+}
+
+// appendValue converts the value at the cursor. A fault is kept for later, when the table is certain.
+func (d *Decoder) appendValue(im *images, cells table.Row, c *column) table.Row {
+	v := d.value()
+	if v.isNull() {
+		im.hasNull = true
+		return cells.AppendNull()
+	}
+	longer, err := c.read(cells, v)
+	if err == nil {
+		return longer
+	}
+	if im.fault == nil {
+		im.fault = fmt.Errorf("column %s: %w", c.name, err)
+	}
+	return cells.AppendNull()
+}
+
+// settle makes sure that the message's rows are converted with their own table's plan.
+func (d *Decoder) settle() error {
+	if !utf8.Valid(d.message) {
+		return errEncoding
+	}
+	s := d.stream
+	if types := d.fields[roleTypes]; s.plan == nil || !bytes.Equal(s.plan.types, types) {
+		made, err := d.newPlan(s.target.Table, types)
+		if err != nil {
+			return err
+		}
+		s.plan = made
+	}
+	if d.after.count > 0 && d.after.plan != s.plan || d.before.count > 0 && d.before.plan != s.plan {
+		d.decimals = undecided
+		d.convertAgain()
+	}
+	if d.after.fault == nil && d.before.fault == nil {
+		return nil
+	}
+	if d.decimals != undecided {
+		d.convertAgain() // a later value may have shown how to read an earlier one
+	}
+	if d.after.fault != nil {
+		return d.after.fault
+	}
+	return d.before.fault
+}
+
+func (d *Decoder) convertAgain() {
+	for _, im := range [...]*images{&d.after, &d.before} {
+		if im.count == 0 {
+			continue
+		}
+		d.at, d.err = im.start, nil
+		d.convert(im, d.stream, false)
+		if errors.Is(d.err, errSyntax) {
+			im.fault = fmt.Errorf("a row must be a JSON object, but the message has %s", table.Quote(d.message[im.start:]))
+		} else if d.err != nil {
+			im.fault = d.err
+		}
+	}
+}
+
+// emitRows emits a change for each row of the message.
+func (d *Decoder) emitRows(t *target, c *Change) error {
+	if err := d.settle(); err != nil {
+		return t.fail(err)
+	}
+	rows := &d.after
+	if d.format == Debezium && c.Op == Delete {
+		rows = &d.before
+	}
+	hasBefore := c.Op == Update && d.before.count > 0
+	switch {
+	case rows.count == 0:
+		return t.fail(errors.New("the change holds no row; the capture must write whole rows, not encrypted"))
+	case hasBefore && d.before.count != rows.count:
+		return t.fail(fmt.Errorf("the message has %d rows in data but %d in old, so they cannot be paired", rows.count, d.before.count))
+	}
+	width, common := len(t.Schema), *c
+	for i := range rows.count {
+		spans := rows.spans[i*width:][:width]
+		var err error
+		if c.Row, err = d.wholeRow(t, rows, spans); err != nil {
+			return t.fail(err)
+		}
+		if c.HasBefore = c.Op == Delete; hasBefore {
+			if err := d.setOld(t, c, spans, d.before.spans[i*width:][:width]); err != nil {
+				return t.fail(err)
+			}
+		}
+		if d.format == Canal {
+			c.Place, c.HasPlace = uint32(i), true
+		}
+		if err := t.Emit(c); err != nil {
+			return err
+		}
+		*c = common
+	}
+	return nil
+}
+
+var nullCell = table.Row(nil).AppendNull()
+
+func (d *Decoder) wholeRow(t *target, im *images, spans []span) (table.Row, error) {
+	if im.inOrder {
+		return im.cells[spans[0].start:spans[len(spans)-1].end], nil
+	}
+	d.row = d.row[:0]
+	for i, s := range spans {
+		switch {
+		case s.end > 0:
+			d.row = append(d.row, im.cell(s)...)
+		case t.absentIsNull[i]:
+			d.row = d.row.AppendNull()
+		default:
+			return nil, absent(t.Schema[i].Name)
+		}
+	}
+	return d.row, nil
+}
+
+func absent(column string) error {
+	return usage.Errorf("the row lacks column %s. If NULLs are left out (Maxwell's output_nulls=false) or the column was added that day, "+
+		"say so with --absent-is-null %[1]s; a log of minimal row images cannot be used, and needs binlog_row_image=FULL", column)
+}
+
+// setOld records how an update's before-image differs from its after-image.
+func (d *Decoder) setOld(t *target, c *Change, after, before []span) error {
+	// Maxwell can leave NULLs out of old too. Then a value that old lacks is unchanged, or was NULL.
+	nullsMayLack := t.someAbsent && !d.after.hasNull && !d.before.hasNull
+	old := d.old[:0]
+	c.HasBefore = true
+	for i, s := range before {
+		was := nullCell
+		switch {
+		case s.end > 0:
+			was = d.before.cell(s)
+		case d.format != Debezium:
+			if nullsMayLack && t.absentIsNull[i] && after[i].end > 0 {
+				c.HasBefore = false
+			}
+			continue
+		case !t.absentIsNull[i]:
+			return absent(t.Schema[i].Name)
+		}
+		is := nullCell
+		if after[i].end > 0 {
+			is = d.after.cell(after[i])
+		}
+		if !bytes.Equal(was, is) {
+			old = append(binary.AppendUvarint(old, uint64(i)), was...)
+		}
+	}
+	d.old, c.Old = old, old
+	return nil
+}

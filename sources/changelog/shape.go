@@ -1,0 +1,162 @@
+package changelog
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"dayclose/internal/table"
+)
+
+const (
+	// maxNames bounds the memory that objects with ever new field names can take.
+	maxNames = 2 * table.MaxColumns
+	// maxEdges bounds the comparisons before a name is looked up instead.
+	maxEdges = 8
+	// ignored is the slot of a field that nothing reads.
+	ignored = -1
+)
+
+// A shape is what has been learnt about one kind of object: its fields, and which follows which.
+type shape struct {
+	start     member
+	bySpelled map[string]*member
+	byFolded  map[string]*member
+	slotOf    func(folded string) int
+	walk      uint64 // counts the objects walked
+	frozen    bool   // a new name is an error, because the object may be of another kind
+}
+
+// A member is a field of a shape.
+type member struct {
+	slot     int
+	lastWalk uint64
+	edges    []edge
+	name     string
+	previous []byte // see cursor.repeatedValue
+}
+
+// An edge is the text that has led from one value to the next, such as `,"id":`, or to the object's end.
+type edge struct {
+	text []byte
+	to   *member // nil for the end
+}
+
+// A nameError is a fault in the field names of an object that may well be valid JSON.
+type nameError struct{ error }
+
+var errNewName = nameError{errors.New("a field is new")}
+
+func newShape(slotOf func(folded string) int) *shape {
+	return &shape{slotOf: slotOf, bySpelled: map[string]*member{}, byFolded: map[string]*member{}}
+}
+
+// first enters an object and moves to its first value. It gives nil for an empty object and on an error.
+func (c *cursor) first(s *shape) *member {
+	s.walk++
+	return c.next(s, &s.start)
+}
+
+// next moves from the end of one member's value to the next value, or past the object's end.
+func (c *cursor) next(s *shape, from *member) *member {
+	rest := c.message[c.at:]
+	for i := range from.edges {
+		e := &from.edges[i]
+		if len(rest) < len(e.text) || string(rest[:len(e.text)]) != string(e.text) {
+			continue
+		}
+		if e.to != nil {
+			if e.to.lastWalk == s.walk {
+				break
+			}
+			e.to.lastWalk = s.walk
+		}
+		c.at += len(e.text)
+		return e.to
+	}
+	return c.unexpectedNext(s, from)
+}
+
+func (c *cursor) unexpectedNext(s *shape, from *member) *member {
+	start := c.at
+	to := c.readName(s, from == &s.start)
+	if to != nil && to.lastWalk == s.walk {
+		c.fail(nameError{fmt.Errorf("field %s occurs twice in one object (letter case does not tell names apart)", table.Quote([]byte(to.name)))})
+	}
+	if c.err != nil {
+		return nil
+	}
+	if to != nil {
+		to.lastWalk = s.walk
+	}
+	if !c.libraryOnly {
+		if len(from.edges) < maxEdges {
+			from.edges = append(from.edges, edge{})
+		}
+		last := &from.edges[len(from.edges)-1]
+		last.text, last.to = append(last.text[:0], c.message[start:c.at]...), to
+	}
+	return to
+}
+
+func (c *cursor) readName(s *shape, isFirst bool) *member {
+	if isFirst {
+		c.expect('{')
+	}
+	if c.take('}') {
+		return nil
+	}
+	if !isFirst {
+		c.expect(',')
+	}
+	key := c.value()
+	c.expect(':')
+	c.peek()
+	name, err := c.text(key)
+	if err != nil || !key.isString() {
+		c.fail(errSyntax)
+	}
+	if c.err != nil {
+		return nil
+	}
+	m, err := s.member(name)
+	if err != nil {
+		c.fail(err)
+	}
+	return m
+}
+
+func (s *shape) member(name []byte) (*member, error) {
+	if m := s.bySpelled[string(name)]; m != nil {
+		return m, nil
+	}
+	if s.frozen {
+		return nil, errNewName
+	}
+	if len(s.bySpelled) == maxNames {
+		return nil, nameError{fmt.Errorf("more than %d different field names", maxNames)}
+	}
+	folded := table.FoldName(string(name))
+	m := s.byFolded[folded]
+	if m == nil {
+		m = &member{name: folded, slot: s.slotOf(folded)}
+		s.byFolded[folded] = m
+	}
+	s.bySpelled[string(name)] = m
+	return m, nil
+}
+
+// repeatedValue is value for a field whose objects and arrays are long and seldom change, such as a schema.
+func (c *cursor) repeatedValue(m *member) value {
+	if first := c.peek(); first != '{' && first != '[' || c.libraryOnly {
+		return c.value()
+	}
+	rest := c.message[c.at:]
+	if len(m.previous) > 0 && bytes.HasPrefix(rest, m.previous) {
+		c.at += len(m.previous)
+		return rest[:len(m.previous)]
+	}
+	v := c.value()
+	m.previous = append(m.previous[:0], v...)
+	return v
+}
