@@ -19,7 +19,7 @@ import (
 )
 
 // patience is how long a server may take to start, on a machine that is busy with other work.
-const patience = 5 * time.Minute
+const patience = 1 * time.Minute
 
 // Installed returns the path of something that realtest/setup.sh installed.
 func Installed(t testing.TB, elem ...string) string {
@@ -44,18 +44,25 @@ func JavaSource(elem ...string) string {
 // Java returns a command for the JVM on the PATH, with the jars of realtest/java/NAME/pom.xml.
 func Java(t testing.TB, name string, args ...string) *exec.Cmd {
 	t.Helper()
-	return jvm(t, "java", name, args)
+	return jvm("java", classpath(t, name), args)
 }
 
 // Java8 is Java for programs that are too old for the JVM on the PATH.
-func Java8(t testing.TB, name string, args ...string) *exec.Cmd {
+// It first compiles a source file of realtest/java/NAME, since Java 8 cannot run one as it is.
+func Java8(t testing.TB, name, source string, args ...string) *exec.Cmd {
 	t.Helper()
-	return jvm(t, Installed(t, "jdk8", "bin", "java"), name, args)
+	classes := t.TempDir()
+	Run(t, exec.Command(Installed(t, "jdk8", "bin", "javac"), "-J-XX:TieredStopAtLevel=1", "-proc:none",
+		"-cp", classpath(t, name), "-d", classes, JavaSource(name, source)))
+	return jvm(Installed(t, "jdk8", "bin", "java"), classes+":"+classpath(t, name), args)
 }
 
-func jvm(t testing.TB, java, name string, args []string) *exec.Cmd {
+func classpath(t testing.TB, name string) string {
 	t.Helper()
-	classpath := JavaSource(name) + ":" + Installed(t, name) + "/*"
+	return JavaSource(name) + ":" + Installed(t, name) + "/*"
+}
+
+func jvm(java, classpath string, args []string) *exec.Cmd {
 	// These JVMs are short-lived: a quick start matters more than peak speed.
 	small := []string{
 		"-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Dfile.encoding=UTF-8",
@@ -141,5 +148,13 @@ func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
+	}
+}
+
+// Run runs cmd to its end, and fails the test with the output if cmd fails.
+func Run(t testing.TB, cmd *exec.Cmd) {
+	t.Helper()
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%s: %v\n%s", cmd.Path, err, out)
 	}
 }

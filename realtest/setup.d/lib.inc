@@ -8,7 +8,8 @@ install_jars() {
   local pom=$realtest/java/$1/pom.xml dir=$cache/$1
   cmp -s "$pom" "$dir/stamp" && return
   rm -rf "$dir"
-  mvn -q -B -f "$pom" org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies \
+  # Installers run side by side, and Maven does not lock its local repository.
+  flock "$cache/maven.lock" mvn -q -B -f "$pom" org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies \
     -DincludeScope=runtime -DoutputDirectory="$dir"
   cp "$pom" "$dir/stamp"
 }

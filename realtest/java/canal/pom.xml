@@ -1,0 +1,20 @@
+<!-- Canal's binlog parser and its flat-message converter. -->
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>dayclose.realtest</groupId>
+  <artifactId>canal</artifactId>
+  <version>1</version>
+  <packaging>pom</packaging>
+  <dependencies>
+    <dependency>
+      <groupId>com.alibaba.otter</groupId>
+      <artifactId>canal.parse</artifactId>
+      <version>1.1.7</version>
+    </dependency>
+    <dependency>
+      <groupId>com.alibaba.otter</groupId>
+      <artifactId>connector.core</artifactId>
+      <version>1.1.7</version>
+    </dependency>
+  </dependencies>
+</project>

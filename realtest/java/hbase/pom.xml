@@ -1,0 +1,15 @@
+<!-- A standalone HBase. -->
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>dayclose.realtest</groupId>
+  <artifactId>hbase</artifactId>
+  <version>1</version>
+  <packaging>pom</packaging>
+  <dependencies>
+    <dependency>
+      <groupId>org.apache.hbase</groupId>
+      <artifactId>hbase-server</artifactId>
+      <version>2.6.4-hadoop3</version>
+    </dependency>
+  </dependencies>
+</project>

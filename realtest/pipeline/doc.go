@@ -1,0 +1,2 @@
+// Package pipeline tests dayclose against MySQL, Sqoop, Maxwell, Kafka, HBase and HDFS themselves.
+package pipeline

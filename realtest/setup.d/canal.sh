@@ -1,0 +1,4 @@
+#!/bin/bash
+# Canal's parser.
+. "$(dirname "$0")/lib.inc"
+install_jars canal

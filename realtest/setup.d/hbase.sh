@@ -1,0 +1,4 @@
+#!/bin/bash
+# A standalone HBase.
+. "$(dirname "$0")/lib.inc"
+install_jars hbase

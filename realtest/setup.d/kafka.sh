@@ -1,0 +1,4 @@
+#!/bin/bash
+# The Kafka broker.
+. "$(dirname "$0")/lib.inc"
+install_jars kafka
