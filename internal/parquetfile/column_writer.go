@@ -1,0 +1,196 @@
+package parquetfile
+
+import (
+	"encoding/binary"
+	"math"
+	"math/bits"
+
+	"github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/metadata"
+
+	"dayclose/internal/clock"
+	"dayclose/internal/table"
+)
+
+const maxPageRows = 1 << 15
+
+// A columnWriter collects one column of the row group that is being written.
+type columnWriter struct {
+	layout
+	name            string
+	kind            *table.Type
+	ownBytes        bool // cells are written as they are
+	zone            *clock.Zone
+	store           *pageStore
+	pageBytes       int
+	dictionaryBytes int
+
+	// The chunk so far. It starts with a dictionary, and is PLAIN from where that stops paying.
+	chunk      int // counts from 1
+	pages      []page
+	indexing   bool
+	dictionary dictionary
+	committed  int // entries that finished pages use
+	indexed    int // values in those pages
+	nulls      int64
+	low, high  int64 // of an integer column
+
+	// The open page. Its values are those of indices, then those of plain.
+	rows    int
+	defined []uint32 // up to the last NULL, at least
+	indices []uint32
+	plain   []byte
+
+	scratch values
+}
+
+// A page is ready to be written.
+type page struct {
+	compressed         []byte
+	uncompressed, rows int
+	encoding           parquet.Encoding
+}
+
+func (c *columnWriter) startChunk() {
+	c.pages, c.indexing, c.committed, c.indexed, c.nulls = c.pages[:0], c.form != formBool, 0, 0, 0
+	c.low, c.high = math.MaxInt64, math.MinInt64
+	c.chunk++
+	c.dictionary.reset(c.width)
+}
+
+// add adds a row.
+func (c *columnWriter) add(cell table.Cell) (err error) {
+	if cell == nil {
+		c.addNull()
+	} else {
+		c.plain, err = c.appendCell(c.plain, cell)
+		c.rows++
+	}
+	c.endFullPage()
+	return err
+}
+
+func (c *columnWriter) addNull() {
+	for len(c.defined) < c.rows {
+		c.defined = append(c.defined, 1)
+	}
+	c.defined = append(c.defined, 0)
+	c.rows++
+}
+
+// addRows counts rows whose values have been appended. defined is nil if none is NULL.
+func (c *columnWriter) addRows(rows int, defined []uint32) {
+	if defined != nil {
+		c.defined = append(appendRepeated(c.defined, 1, c.rows-len(c.defined)), defined...)
+	}
+	c.rows += rows
+	c.endFullPage()
+}
+
+func (c *columnWriter) endFullPage() {
+	if len(c.plain) >= c.pageBytes || c.rows >= min(maxPageRows, c.pageBytes/2) {
+		c.endPage()
+	}
+}
+
+// openValues counts the open page's values.
+func (c *columnWriter) openValues() int { return c.rows - len(c.defined) + sum(c.defined) }
+
+// hasRoom reports whether the dictionary can take so many more entries and bytes.
+func (c *columnWriter) hasRoom(entries, bytes int) bool {
+	return c.dictionary.count+entries <= maxEntries && len(c.dictionary.data)+bytes <= c.dictionaryBytes
+}
+
+// index turns the open page's plain values into indices, or gives the dictionary up if
+// it is full, or if nearly all values have been new once there are enough to judge.
+func (c *columnWriter) index(enough int) {
+	if !c.indexing || len(c.plain) == 0 {
+		return
+	}
+	before := len(c.indices)
+	c.scratch.cut(c.plain, c.width, c.openValues()-before)
+	for i := range c.scratch.count {
+		c.indices = append(c.indices, c.dictionary.index(c.scratch.at(i)))
+	}
+	if seen := c.indexed + len(c.indices); c.hasRoom(0, 0) && (seen < enough || 10*c.dictionary.count <= 9*seen) {
+		c.plain = c.plain[:0]
+		return
+	}
+	if before > 0 {
+		c.plain = c.dictionary.appendEncoded(c.plain[:0], c.indices)
+	}
+	c.indexing, c.indices = false, c.indices[:0]
+	c.dictionary.truncate(c.committed)
+}
+
+// endPage compresses the open page.
+func (c *columnWriter) endPage() {
+	if c.rows == 0 {
+		return
+	}
+	c.index(0)
+	count := c.openValues()
+	body := append(c.store.body[:0], 0, 0, 0, 0)
+	if count == c.rows {
+		body = appendRun(body, 1, c.rows, 1)
+	} else {
+		c.defined = appendRepeated(c.defined, 1, c.rows-len(c.defined))
+		body = appendHybrid(body, c.defined, 1)
+	}
+	body = setLength(body, 0)
+	encoding := parquet.Encodings.Plain
+	switch {
+	case c.indexing && c.dictionary.count > 0:
+		width := uint(max(1, bits.Len(uint(c.dictionary.count-1))))
+		body, encoding = appendHybrid(append(body, byte(width)), c.indices, width), parquet.Encodings.PlainDict
+		c.committed, c.indexed = c.dictionary.count, c.indexed+count
+	case c.form == formBool:
+		body = appendBits(body, c.plain)
+	default:
+		// A page of NULLs alone ends indexing too: old readers expect no indices after a PLAIN page.
+		body, c.indexing = append(body, c.plain...), false
+		c.observe(c.plain)
+	}
+	c.store.body = body
+	c.addPage(page{c.store.compress(body), len(body), c.rows, encoding}, count)
+	c.rows, c.defined, c.indices, c.plain = 0, c.defined[:0], c.indices[:0], c.plain[:0]
+}
+
+func (c *columnWriter) addPage(p page, values int) {
+	c.pages, c.nulls = append(c.pages, p), c.nulls+int64(p.rows-values)
+}
+
+func appendBits(dst, booleans []byte) []byte {
+	for at := 0; at < len(booleans); at += 8 {
+		// The product gathers the low bit of each byte in its top byte.
+		dst = append(dst, byte(littleEndian(booleans[at:])&0x0101010101010101*0x0102040810204080>>56))
+	}
+	return dst
+}
+
+// observe widens an integer column's bounds to PLAIN values.
+func (c *columnWriter) observe(plain []byte) {
+	if c.form != formSigned {
+		return
+	}
+	low, high := c.low, c.high
+	for width := c.width; len(plain) >= width; plain = plain[width:] {
+		n := signed(plain[:width])
+		low, high = min(low, n), max(high, n)
+	}
+	c.low, c.high = low, high
+}
+
+// statistics are given for integers only. Hive 2 orders the bytes of strings and
+// decimals as signed, and takes a count of NULLs without bounds to mean bounds of zero.
+func (c *columnWriter) statistics() (stats metadata.EncodedStatistics, ok bool) {
+	c.observe(c.dictionary.data)
+	if c.low > c.high {
+		return stats, false
+	}
+	stats.Signed = true
+	stats.SetMin(binary.LittleEndian.AppendUint64(nil, uint64(c.low))[:c.width])
+	stats.SetMax(binary.LittleEndian.AppendUint64(nil, uint64(c.high))[:c.width])
+	stats.SetNullCount(c.nulls)
+	return stats, true
+}

@@ -1,0 +1,234 @@
+package parquetfile
+
+import (
+	"math"
+
+	"github.com/apache/arrow-go/v18/parquet/compress"
+	"github.com/apache/arrow-go/v18/parquet/file"
+
+	"dayclose/internal/clock"
+	"dayclose/internal/table"
+)
+
+// Pages outside these bounds are not reused, lest they make the output slow or large to read.
+const (
+	minReusedBytes = 4 << 10
+	maxReusedBytes = 2 << 20
+	maxReusedRows  = 1 << 18
+)
+
+// A columnCopier copies one column of a row group by the cheapest way that each page allows:
+// its compressed bytes, its indices, its PLAIN bytes, or else its converted values.
+type columnCopier struct {
+	in       *columnReader
+	out      *columnWriter
+	vector   *vector
+	sameForm bool // stored values need a check, but no conversion
+
+	// renumbered holds, for each entry of the input's dictionary, its index in the
+	// output's plus one, or zero until a kept row uses it.
+	renumbered  []uint32
+	renumbering int // the output chunk for which that holds, or 0
+	encoded     []byte
+}
+
+func (c *columnCopier) start(in *columnReader, out *columnWriter, scratch *vector) {
+	c.in, c.out, c.vector, c.renumbering = in, out, scratch, 0
+	if in.absent {
+		return
+	}
+	from := in.column
+	c.sameForm = from.width == out.width && (from.form == out.form || from.form <= formBytes && out.form <= formBytes) &&
+		(from.natural.Scale == out.kind.Scale || !out.kind.IsNumber())
+}
+
+// copyRows copies the kept rows from one index up to another.
+func (c *columnCopier) copyRows(keep Keep, from, to int64) error {
+	in := c.in
+	for {
+		start, end := keep.run(from, to)
+		if start == to {
+			return nil
+		}
+		if err := in.seek(start); err != nil {
+			return in.fault(start, err)
+		}
+		rows := int(min(int64(in.left), to-start, batchRows))
+		wholePage := in.left == in.header.count && end >= start+int64(in.left) && c.reusable()
+		if wholePage {
+			rows = in.left
+		}
+		b, err := in.next(rows)
+		if err != nil {
+			return in.fault(start, err)
+		}
+		from = start + int64(rows)
+		if wholePage && len(in.plain) == 0 && c.verbatim(&b.values) {
+			c.out.endPage()
+			c.out.observe(b.values.data)
+			c.out.addPage(page{c.out.store.keep(in.stored), in.header.uncompressed, rows, in.header.encoding}, b.values.count)
+		} else if err := c.copyBatch(b, keep, start, from); err != nil {
+			return err
+		}
+	}
+}
+
+// reusable reports whether the input's page is encoded as the output's would be.
+func (c *columnCopier) reusable() bool {
+	in, h := c.in, &c.in.header
+	return c.sameForm && !c.out.indexing && !in.indexed && in.transcoder == nil && in.column.optional &&
+		h.kind == file.PageTypeDataPage && in.pages.codec == compress.Codecs.Snappy &&
+		h.uncompressed >= minReusedBytes && h.uncompressed <= maxReusedBytes && h.count <= maxReusedRows
+}
+
+// copyBatch copies the kept rows of a batch that holds those from first up to last.
+func (c *columnCopier) copyBatch(b *batch, keep Keep, first, last int64) error {
+	lookedUp := !c.in.indexed
+	for row, value := first, 0; ; {
+		start, end := keep.run(row, last)
+		if start == last {
+			return nil
+		}
+		rows := int(end - start)
+		skipped, count, defined := int(start-row), rows, []uint32(nil)
+		if b.defined != nil {
+			defined = b.defined[start-first : end-first]
+			skipped, count = sum(b.defined[row-first:start-first]), sum(defined)
+		}
+		value += skipped
+		if c.in.indexed && c.copyIndices(b.indices[value:value+count]) {
+			c.out.addRows(rows, defined)
+		} else {
+			if !lookedUp {
+				c.in.lookUp()
+				lookedUp = true
+			}
+			run := b.values.slice(value, value+count)
+			if at, err := c.copyValues(&run, rows, defined); err != nil {
+				return c.in.fault(start+int64(at), err)
+			}
+		}
+		row, value = end, value+count
+	}
+}
+
+// copyIndices appends indices into the output's dictionary, if that is the better way.
+func (c *columnCopier) copyIndices(indices []uint32) bool {
+	out, entries := c.out, &c.in.dictionary
+	if out.index(batchRows); !out.indexing || !c.in.hasDictionary || !out.hasRoom(0, 0) {
+		return false
+	}
+	if c.renumbering != out.chunk {
+		if entries.count > maxEntries/2 || int64(entries.count) > c.in.rows/2 {
+			return false
+		}
+		c.renumbered, c.renumbering = resize(c.renumbered, entries.count), out.chunk
+		clear(c.renumbered)
+	}
+	before := len(out.indices)
+	out.indices = append(out.indices, indices...)
+	added, renumbered := out.indices[before:], c.renumbered
+	for i, index := range added {
+		if renumbered[index] == 0 && !c.renumber(index) {
+			// The values are copied instead, which puts the entries that were added to use.
+			out.indices = out.indices[:before]
+			return false
+		}
+		added[i] = renumbered[index] - 1
+	}
+	return true
+}
+
+// renumber adds an entry to the output's dictionary, unless it is invalid or means NULL.
+func (c *columnCopier) renumber(index uint32) bool {
+	row, err := c.in.append(c.vector.cells[:0], c.in.dictionary.at(int(index)))
+	if c.vector.cells = row; err != nil || row.Cell(0) == nil {
+		return false
+	}
+	if c.encoded, err = c.out.appendCell(c.encoded[:0], row.Cell(0)); err != nil || !c.out.hasRoom(1, len(c.encoded)) {
+		return false
+	}
+	c.renumbered[index] = c.out.entry(c.encoded) + 1
+	return true
+}
+
+// copyValues adds rows with the given values. With an error it returns the place of the row at fault.
+func (c *columnCopier) copyValues(run *values, rows int, defined []uint32) (int, error) {
+	out, v := c.out, c.vector
+	if run.count == 0 || c.verbatim(run) {
+		out.plain = append(out.plain, run.encoded(0, run.count)...)
+		out.addRows(rows, defined)
+		return 0, nil
+	}
+	if at, err := c.in.convert(v, run); err != nil {
+		return rowOf(defined, at), err
+	}
+	if defined != nil {
+		v.spread(defined)
+	}
+	for i := range rows {
+		var err error
+		switch {
+		case !v.integral:
+			err = out.add(v.cell(i))
+		case v.integers[i] == nullInteger:
+			out.addNull()
+		default:
+			out.plain, err = out.appendInteger(out.plain, v.integers[i])
+			out.rows++
+		}
+		if err != nil {
+			return i, err
+		}
+	}
+	out.endFullPage()
+	return 0, nil
+}
+
+// verbatim reports whether converting the values and writing them would give the same bytes.
+func (c *columnCopier) verbatim(in *values) bool {
+	if !c.sameForm {
+		return false
+	}
+	switch out := c.out; {
+	case out.ownBytes:
+		return c.in.sameBytes(in)
+	case out.form == formSigned:
+		return c.in.column.natural.Kind == table.Int
+	case out.form == formBool:
+		return true
+	case out.form == formTwos:
+		c.vector.integers = resize(c.vector.integers, in.count)
+		return c.in.quickIntegers(c.vector.integers, in)
+	case out.form == formFloat:
+		return canonicalFloats(in)
+	case out.form == formText && out.kind.IsTime():
+		return canonicalTimes(in, out.kind.Kind)
+	}
+	return false
+}
+
+func canonicalFloats(in *values) bool {
+	for i := range in.count {
+		if f := float(in.at(i)); math.IsNaN(f) || math.IsInf(f, 0) || f == 0 && math.Signbit(f) {
+			return false
+		}
+	}
+	return true
+}
+
+// canonicalTimes reports whether each value is a time as the clock package spells it.
+func canonicalTimes(in *values, kind table.Kind) bool {
+	const date, wholeSeconds = len("2006-01-02"), len("2006-01-02 15:04:05")
+	for i := range in.count {
+		text := in.at(i)
+		spelled := len(text) == date
+		if kind == table.DateTime {
+			spelled = len(text) == wholeSeconds || len(text) > wholeSeconds && text[len(text)-1] != '0'
+		}
+		if _, valid := clock.ParseSQL(text); !valid || !spelled {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,67 @@
+package parquetfile
+
+import (
+	"encoding/binary"
+	"fmt"
+	"slices"
+
+	"dayclose/internal/clock"
+	"dayclose/internal/table"
+)
+
+// appendCell appends the PLAIN form of a cell that is not NULL.
+func (c *columnWriter) appendCell(dst []byte, cell table.Cell) ([]byte, error) {
+	switch {
+	case c.ownBytes:
+		return append(binary.LittleEndian.AppendUint32(dst, uint32(len(cell))), cell...), nil
+	case c.form == formFloat && len(cell) == c.width:
+		dst = append(dst, cell...)
+		slices.Reverse(dst[len(dst)-c.width:])
+		return dst, nil
+	case len(cell) <= 8 && c.form != formFloat:
+		return c.appendInteger(dst, cell.Int())
+	case c.form == formTwos && len(cell) <= c.width:
+		return append(appendRepeated(dst, byte(int8(cell[0])>>7), c.width-len(cell)), cell...), nil
+	case c.form == formText:
+		return setLength(c.kind.AppendText(append(dst, 0, 0, 0, 0), cell), len(dst)), nil
+	}
+	return dst, c.misfit()
+}
+
+// appendInteger is appendCell for the integer that a cell holds.
+func (c *columnWriter) appendInteger(dst []byte, n int64) ([]byte, error) {
+	switch c.form {
+	case formTwos, formSigned, formDate, formBool:
+		if c.width > 8 {
+			return binary.BigEndian.AppendUint64(appendRepeated(dst, byte(n>>63), c.width-8), uint64(n)), nil
+		}
+		spare := uint(64-8*c.width) & 63
+		if n<<spare>>spare != n {
+			return dst, c.misfit()
+		}
+		if c.form == formTwos {
+			return binary.BigEndian.AppendUint64(dst, uint64(n<<spare))[:len(dst)+c.width], nil
+		}
+		return binary.LittleEndian.AppendUint64(dst, uint64(n))[:len(dst)+c.width], nil
+	case formInt96:
+		return appendInt96(dst, clock.Wall(n), c.zone)
+	}
+	text := append(dst, 0, 0, 0, 0)
+	switch c.kind.Kind {
+	case table.DateTime:
+		text = clock.Wall(n).Append(text)
+	case table.Date:
+		text = clock.Day(n).Append(text)
+	default:
+		text = table.NewNumber(n, c.kind.Scale).Append(text)
+	}
+	return setLength(text, len(dst)), nil
+}
+
+// setLength fills in the length of the last value, which starts at the given place.
+func setLength(plain []byte, start int) []byte {
+	binary.LittleEndian.PutUint32(plain[start:], uint32(len(plain)-start-lengthBytes))
+	return plain
+}
+
+func (c *columnWriter) misfit() error { return fmt.Errorf("a value does not fit %s", c.kind) }

@@ -1,0 +1,43 @@
+package parquetfile
+
+import "math/bits"
+
+// Keep is a bitmap of a group's rows: row i is bit i%64 of word i/64.
+// Nil has every row; otherwise rows past its end are not in it.
+type Keep []uint64
+
+// Has reports whether a row is kept.
+func (k Keep) Has(row int64) bool {
+	return k == nil || row/64 < int64(len(k)) && k[row/64]>>(row%64)&1 == 1
+}
+
+// Count counts the kept rows from one index up to another.
+func (k Keep) Count(from, to int64) (n int64) {
+	for from < to {
+		start, end := k.run(from, to)
+		n, from = n+end-start, end
+	}
+	return n
+}
+
+// run returns the first run of kept rows from one index up to another; it is empty at to if there is none.
+func (k Keep) run(from, to int64) (start, end int64) {
+	if k == nil {
+		return from, to
+	}
+	limit := min(to, 64*int64(len(k)))
+	if start = k.find(from, limit, 0); start >= limit {
+		return to, to
+	}
+	return start, k.find(start, limit, ^uint64(0))
+}
+
+// find returns the first row whose bit differs from those of skipped, or limit.
+func (k Keep) find(row, limit int64, skipped uint64) int64 {
+	for ; row < limit; row = row | 63 + 1 {
+		if word := (k[row>>6] ^ skipped) >> (row & 63); word != 0 {
+			return min(row+int64(bits.TrailingZeros64(word)), limit)
+		}
+	}
+	return limit
+}
