@@ -175,7 +175,7 @@ func (tx *Tx) claim(ctx context.Context, m *Manifest) (Outcome, error) {
 	if createErr != nil {
 		// Even "it exists" can be the answer to a retry of this run's own request.
 		switch stored, err := tx.target.read(ctx, m.Number); {
-		case errors.Is(err, fs.ErrNotExist) && path.IsLocal():
+		case errors.Is(err, fs.ErrNotExist) && (path.IsLocal() || errors.Is(createErr, errors.ErrUnsupported)):
 			return NotCommitted, createErr
 		case err != nil: // a request to a server may yet arrive
 			return Unknown, createErr

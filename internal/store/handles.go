@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"errors"
 	"io"
 	"io/fs"
@@ -13,6 +14,7 @@ var errCutShort = errors.New("the data ended before the end of the file; run aga
 // wholeFile gives every back end's File the same behaviour at its end.
 type wholeFile struct {
 	File
+	ctx  context.Context
 	path Path
 }
 
@@ -23,6 +25,9 @@ func (f wholeFile) ReadAt(buffer []byte, offset int64) (int, error) {
 	want := int(min(int64(len(buffer)), max(f.Size()-offset, 0)))
 	if want > 0 {
 		if n, err := f.File.ReadAt(buffer[:want], offset); n < want {
+			if destination, ok := f.path.movedAway(err); ok {
+				return f.readMoved(destination, buffer, offset)
+			}
 			if err == nil || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 				err = errCutShort
 			}
@@ -35,14 +40,35 @@ func (f wholeFile) ReadAt(buffer []byte, offset int64) (int, error) {
 	return want, nil
 }
 
-// namedStream puts the file's name in errors.
-type namedStream struct {
-	io.ReadCloser
-	path Path
+func (f wholeFile) readMoved(destination Path, buffer []byte, offset int64) (int, error) {
+	moved, err := destination.Open(f.ctx)
+	if err != nil {
+		return 0, err
+	}
+	defer moved.Close()
+	return moved.ReadAt(buffer, offset)
 }
 
-func (s namedStream) Read(buffer []byte) (int, error) {
+// namedStream puts the file's name in errors, and follows a file that moves.
+type namedStream struct {
+	io.ReadCloser
+	ctx    context.Context
+	path   Path
+	offset int64
+}
+
+func (s *namedStream) Read(buffer []byte) (int, error) {
 	n, err := s.ReadCloser.Read(buffer)
+	s.offset += int64(n)
+	if destination, ok := s.path.movedAway(err); ok {
+		moved, err := destination.volume.Stream(s.ctx, destination.name, s.offset)
+		if err != nil {
+			return n, s.path.failed("read", err)
+		}
+		_ = s.Close()
+		s.ReadCloser, s.path = moved, destination
+		return n, nil
+	}
 	if errors.Is(err, io.EOF) {
 		return n, io.EOF
 	}

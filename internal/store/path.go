@@ -57,6 +57,12 @@ func (p Path) MovingFrom(origin Path) Path {
 	return p
 }
 
+// movedAway reports whether err means that an open file has since left its
+// origin, and returns its destination. Only servers lose a file that is open.
+func (p Path) movedAway(err error) (Path, bool) {
+	return p.Join(), p.origin != "" && errors.Is(err, fs.ErrNotExist)
+}
+
 // Contains reports whether other is p or lies below it. On local disk it sees
 // through symbolic links, also where the paths do not exist yet.
 func (p Path) Contains(other Path) bool {
@@ -101,7 +107,7 @@ func (p Path) Open(ctx context.Context) (File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return wholeFile{File: file, path: p}, nil
+	return wholeFile{File: file, ctx: ctx, path: p}, nil
 }
 
 // Stream reads p from offset to its end.
@@ -112,7 +118,7 @@ func (p Path) Stream(ctx context.Context, offset int64) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	return namedStream{ReadCloser: stream, path: p}, nil
+	return &namedStream{ReadCloser: stream, ctx: ctx, path: p, offset: offset}, nil
 }
 
 // ReadAll returns the content of a small file.

@@ -54,6 +54,14 @@ func (r *Resolver) Resolve(text string) (Path, error) {
 			return Path{}, usage.Errorf("%s names a host; a local file is file:///path", text)
 		}
 		return r.path("", name, openLocal)
+	case "s3", "s3a", "s3n":
+		return r.path("s3://"+host, name, func() (Backend, error) { return openS3(host, r.InstanceRole) })
+	case "hdfs":
+		conf, host, err := hdfsCluster(host)
+		if err != nil {
+			return Path{}, err
+		}
+		return r.path("hdfs://"+host, name, func() (Backend, error) { return openHDFS(conf, host) })
 	}
 	return Path{}, usage.Errorf("%s:// is not a place for files; use a local path, s3:// or hdfs://", scheme)
 }
