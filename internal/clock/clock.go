@@ -6,6 +6,7 @@ package clock
 import (
 	"fmt"
 	"math"
+	"strconv"
 	"time"
 )
 
@@ -117,9 +118,20 @@ func (w Wall) Later(other Wall) bool { return w > other && !w.Same(other) }
 // Append appends yyyy-MM-dd HH:mm:ss, and the fraction without its trailing zeros.
 func (w Wall) Append(dst []byte) []byte {
 	day := w.Day()
-	micros := uint(w - day.Start())
+	return AppendDuration(append(day.Append(dst), ' '), int64(w-day.Start()))
+}
+
+// AppendDuration appends microseconds as a TIME: [-]HH:mm:ss, and the fraction without its trailing zeros.
+func AppendDuration(dst []byte, length int64) []byte {
+	micros := uint(length)
+	if length < 0 {
+		dst, micros = append(dst, '-'), -micros
+	}
 	h, m, s := micros/Hour, micros/Minute%60, micros/Second%60
-	dst = append(day.Append(dst), ' ', digit(h/10), digit(h), ':', digit(m/10), digit(m), ':', digit(s/10), digit(s))
+	if h >= 100 {
+		dst = strconv.AppendUint(dst, uint64(h/100), 10)
+	}
+	dst = append(dst, digit(h/10), digit(h), ':', digit(m/10), digit(m), ':', digit(s/10), digit(s))
 	if fraction := micros % Second; fraction != 0 {
 		dst = append(dst, '.')
 		for unit := uint(Second / 10); fraction != 0; fraction, unit = fraction%unit, unit/10 {

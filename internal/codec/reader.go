@@ -91,7 +91,7 @@ func (d *decompressor) Read(p []byte) (int, error) {
 
 func (d *decompressor) explain(err error) error {
 	switch {
-	case d.source.err != nil && d.source.err != io.EOF: //nolint:errorlint // only the bare EOF is an orderly end
+	case d.source.err != nil && d.source.err != io.EOF:
 		return d.source.err
 	case errors.Is(err, io.EOF):
 		return io.EOF

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"unicode/utf8"
 
 	"dayclose/internal/table"
@@ -36,15 +34,13 @@ var errEncoding = usage.Errorf("the text is not UTF-8: name its encoding with --
 
 // A Decoder turns chunks of one file into rows of one schema. It serves one goroutine.
 type Decoder struct {
-	layout  *Layout
-	parser  *table.Parser
-	columns []column // one for each field of a row
-	// order gives each wanted column's place among the decoded cells, or -1 for NULL. It is nil if they are the same.
-	order []int
-	quick bool // lines without quotes and escapes can go through quickRow
+	layout     *Layout
+	parser     *table.Parser
+	columns    []column // one for each field of a row
+	projection *table.Projection
+	quick      bool // lines without quotes and escapes can go through quickRow
 
-	row, ordered  table.Row
-	cells         []table.Cell
+	row           table.Row
 	fields        []field
 	value, binary []byte
 }
@@ -60,32 +56,23 @@ type column struct {
 // Bind makes a decoder for the columns of want, which are found by name. A column
 // that the file lacks is an error unless absentIsNull, which may be nil, allows it.
 func (l *Layout) Bind(want table.Schema, p *table.Parser, absentIsNull func(string) bool) (*Decoder, error) {
-	d := &Decoder{layout: l, parser: p, columns: make([]column, len(l.slots)), order: make([]int, len(want)), quick: canScan(l.delimiter)}
-	wanted := make(map[string]int, len(want))
-	for i := range want {
-		wanted[want[i].Name], d.order[i] = i, -1
+	if len(l.slots) == 0 {
+		want = nil // an empty file lacks nothing
 	}
-	cells, inOrder := 0, true
-	for position, name := range l.slots {
+	projection, err := table.Project(l.slots, want, absentIsNull)
+	if err != nil {
+		return nil, err
+	}
+	d := &Decoder{layout: l, parser: p, projection: projection, columns: make([]column, len(l.slots)), quick: canScan(l.delimiter)}
+	for position, t := range projection.Types {
 		c := &d.columns[position]
-		c.name = name
-		if at, ok := wanted[name]; ok && name != "" {
-			c.typ = &want[at].Type
-			c.null = l.nulls.ruleFor(c.typ, position)
-			if !l.nulls.likeValues {
-				c.scan = scanKindOf(c.typ)
-			}
-			d.order[at], inOrder = cells, inOrder && at == cells
-			cells++
+		if c.name, c.typ = l.slots[position], t; t == nil {
+			continue
 		}
-	}
-	for i, cell := range d.order {
-		if name := want[i].Name; cell < 0 && len(l.slots) > 0 && (absentIsNull == nil || !absentIsNull(name)) {
-			return nil, usage.Errorf("it has no column %s, only %s: if the column is NULL in all its rows, give --absent-is-null %[1]s", name, strings.Join(l.Names, ", "))
+		c.null = l.nulls.ruleFor(t, position)
+		if !l.nulls.likeValues {
+			c.scan = scanKindOf(t)
 		}
-	}
-	if inOrder && cells == len(want) {
-		d.order = nil
 	}
 	return d, nil
 }
@@ -118,7 +105,7 @@ func (d *Decoder) Decode(chunk []byte, each func(row table.Row, line int) error)
 			lines = countLines(chunk[:used])
 		}
 		if isRow {
-			if err := each(d.arranged(), line); err != nil {
+			if err := each(d.projection.Arrange(d.row), line); err != nil {
 				return err
 			}
 		}
@@ -178,20 +165,4 @@ func (d *Decoder) generalRow(text []byte) (used int, isRow bool, fault *Error) {
 		}
 	}
 	return used, true, nil
-}
-
-// arranged returns the decoded row in the wanted order.
-func (d *Decoder) arranged() table.Row {
-	if d.order == nil {
-		return d.row
-	}
-	d.cells, d.ordered = d.row.Split(d.cells[:0]), slices.Grow(d.ordered[:0], 1)
-	for _, at := range d.order {
-		if at < 0 {
-			d.ordered = d.ordered.AppendNull()
-		} else {
-			d.ordered = d.ordered.AppendCell(d.cells[at])
-		}
-	}
-	return d.ordered
 }

@@ -154,12 +154,15 @@ func appendExact(row Row, t *Type, text []byte) (Row, error) {
 		return row.AppendNumber(t, NewNumber(n, scale))
 	}
 	if t.Kind == Int {
-		if n, err := strconv.ParseInt(string(text), 10, t.Bits); err == nil {
-			return row.AppendInt(n), nil
-		}
-		// Sqoop prints TINYINT(1) and BIT(1) as booleans.
+		// Sqoop prints TINYINT(1) and BIT(1) as booleans, and a YEAR as its first day.
 		if b, err := parseBool(text); err == nil {
 			return row.AppendBool(b), nil
+		}
+		if t.MySQL == "year" {
+			text = bytes.TrimSuffix(text, []byte("-01-01"))
+		}
+		if n, err := strconv.ParseInt(string(text), 10, t.Bits); err == nil {
+			return row.AppendInt(n), nil
 		}
 	}
 	plain, err := plainSpelling(text)
@@ -214,6 +217,8 @@ func appendFloat(row Row, t *Type, text []byte) (Row, error) {
 	return row.AppendFloat(f, t.Bits), nil
 }
 
+var errNotBool = errors.New("neither true nor false")
+
 func parseBool(text []byte) (bool, error) {
 	switch text = bytes.TrimSpace(text); {
 	case string(text) == "1", bytes.EqualFold(text, []byte("true")):
@@ -221,7 +226,7 @@ func parseBool(text []byte) (bool, error) {
 	case string(text) == "0", bytes.EqualFold(text, []byte("false")):
 		return false, nil
 	}
-	return false, errors.New("neither true nor false")
+	return false, errNotBool
 }
 
 var timeOfDayShape = regexp.MustCompile(`^(-?)(\d{1,3}):([0-5]\d)(?::([0-5]\d)(\.\d{1,9})?)?$`)
