@@ -16,11 +16,11 @@ var debezium = dialect{
 		{
 			"schema": roleTypes, "payload": rolePayload,
 			"before": roleBefore, "after": roleAfter, "source": roleSource, "op": roleOp, "ts_ms": roleSentTime,
-			"ddl": roleControl, "status": roleControl,
+			"ddl": roleControl, "event_count": roleControl,
 		},
 		payloadDepth: {
 			"before": roleBefore, "after": roleAfter, "source": roleSource, "op": roleOp, "ts_ms": roleSentTime,
-			"ddl": roleControl, "status": roleControl,
+			"ddl": roleControl, "event_count": roleControl,
 		},
 		sourceDepth: {
 			"db": roleDatabase, "table": roleTable, "ts_ms": roleTime, "ts_sec": roleTime, "snapshot": roleSnapshot,
@@ -36,7 +36,7 @@ func (d *Decoder) describeDebezium(c *Change) (err error) {
 	switch string(d.word(roleOp)) {
 	case "c":
 		c.Op = Insert
-		// Before version 1.4 or so, snapshot rows came as creations.
+		// Old versions send snapshot rows as creations.
 		if flag := d.word(roleSnapshot); string(flag) == "true" || string(flag) == "last" {
 			c.Op = Snapshot
 		}
@@ -53,7 +53,7 @@ func (d *Decoder) describeDebezium(c *Change) (err error) {
 		return nil
 	case "":
 		// Schema changes, transaction marks and heartbeats have no op.
-		isHeartbeat := d.fields[roleSentTime] != nil && d.fields[roleTable] == nil
+		isHeartbeat := d.fields[roleSentTime] != nil && d.fields[roleTable] == nil && !d.strange
 		if d.after.count+d.before.count == 0 && (d.fields[roleControl] != nil || isHeartbeat) {
 			c.Op = control
 			return nil

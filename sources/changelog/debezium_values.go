@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"regexp"
 	"time"
 
 	"dayclose/internal/clock"
@@ -35,18 +36,18 @@ func (d *Decoder) chooseDebezium(c *column, as *declared) {
 	plain, quick := c.read, c.quick
 	c.quick = noQuickWay
 	if as != nil {
-		if read := d.declaredReader(c, as, plain); read != nil {
+		if read := d.declaredReader(c, as); read != nil {
 			c.read = read
 			return
 		}
 	}
 	switch kind := c.to.Kind; {
-	case c.to.MySQL == "timestamp" && as == nil:
-		c.read = byJSONType(d.utcReader(c), func(row table.Row, v value) (table.Row, error) {
-			return row, fmt.Errorf("%s is how Debezium writes a DATETIME, not a TIMESTAMP; correct --schema", v)
-		})
+	case c.to.MySQL == "timestamp":
+		c.read = d.zonedReader(c)
 	case c.to.MySQL == "bit" && kind != table.Binary:
 		c.read = byJSONType(d.bitsReader(c), plain)
+	case kind == table.Int:
+		c.read, c.quick = byJSONType(plain, d.numberAsDecimalReader(c)), quick
 	case kind == table.Decimal:
 		c.read = byJSONType(plain, d.numberAsDecimalReader(c))
 		if as == nil {
@@ -62,7 +63,7 @@ func (d *Decoder) chooseDebezium(c *column, as *declared) {
 }
 
 // declaredReader reads a type that the envelope names, or is nil where the column's own type decides.
-func (d *Decoder) declaredReader(c *column, as *declared, plain reader) reader {
+func (d *Decoder) declaredReader(c *column, as *declared) reader {
 	if count, ok := timeCounts[as.encoding]; ok {
 		return count.reader(c)
 	}
@@ -71,15 +72,11 @@ func (d *Decoder) declaredReader(c *column, as *declared, plain reader) reader {
 		// The converter's decimal.format=NUMERIC writes exact numbers instead.
 		return c.via(&as.Type, byJSONType(d.twosReader(&as.Type), d.textReader(&column{to: &as.Type, parser: c.parser})))
 	case as.encoding == zonedEncoding:
-		return d.utcReader(c)
+		return d.zonedReader(c)
 	case as.encoding == bitsEncoding:
 		return d.bitsReader(c)
 	case as.Type.Kind == table.Binary && c.to.Kind != table.Binary:
 		return refusePlaceholder(c.via(&as.Type, d.base64Reader))
-	case as.Type.Kind == table.Bool && c.to.Kind == table.Decimal:
-		return c.via(&table.Type{Kind: table.Int, Bits: 32}, d.textReader(&column{to: &as.Type, parser: c.parser}))
-	case as.Type.Kind == table.Float && c.to.Kind == table.Int:
-		return byJSONType(plain, d.numberAsDecimalReader(c))
 	}
 	return nil
 }
@@ -119,6 +116,19 @@ func (d *Decoder) unknownReader(plain reader) reader {
 		return plain(row, v)
 	}
 }
+
+// zonedReader reads a TIMESTAMP. Debezium gives it an offset; a custom converter may not, and may use any zone.
+func (d *Decoder) zonedReader(c *column) reader {
+	inUTC := d.utcReader(c)
+	return func(row table.Row, v value) (table.Row, error) {
+		if !bytes.HasSuffix(v, []byte(`Z"`)) && !endsInOffset.Match(v) {
+			return row, fmt.Errorf("%s has no zone, unlike Debezium's TIMESTAMP; if it is on the database's clock, declare the column as DATETIME in --schema", table.Quote(bytes.Trim(v, `"`)))
+		}
+		return inUTC(row, v)
+	}
+}
+
+var endsInOffset = regexp.MustCompile(`[+-]\d\d:\d\d"$`)
 
 // bitsReader reads a BIT, whose bytes come lowest first.
 func (d *Decoder) bitsReader(c *column) reader {
@@ -217,7 +227,7 @@ func (d *Decoder) numberAsDecimalReader(c *column) reader {
 			return appendUnsigned(row, uint64(n)), nil
 		}
 		longer, err := digits(row, v)
-		if err != nil || !bytes.ContainsAny(v, ".eE") {
+		if err != nil || !v.isNumber() || !bytes.ContainsAny(v, ".eE") {
 			return longer, err
 		}
 		if cell := longer[len(row):].Cell(0); len(cell) > 8 || cell.Int() >= exactInDouble || cell.Int() <= -exactInDouble {

@@ -22,23 +22,20 @@ type Decoder struct {
 
 	format  Format
 	dialect *dialect
-	route   func(database, table string) *Table
 
 	cursor
 	envelopes [3]*shape // the message, and Debezium's payload and source
-	streams   map[string]*stream
-	inOrder   []*stream
-	targets   map[*Table]*target
+	streams   directory
+	sieve     *sieve
 	controls  int64
-	latest    *stream // of the message before this one
-	likely    *stream // latest, if the two messages before this one were of the same table
 	binlog    binlog
-	key       []byte
 
 	// The message at hand.
 	fields   [storedRoles]value
 	stream   *stream // nil until the names have been read
+	guessed  *stream
 	wanted   bool
+	strange  bool // has a field without a role
 	complete bool // known to have been written to its end
 	after    images
 	before   images
@@ -49,28 +46,10 @@ type Decoder struct {
 	scratch  []byte
 }
 
-// A stream is the messages that bear one database's and table's name.
-type stream struct {
-	Activity
-	target *target // nil for another table
-	plan   *plan   // for the latest declaration of types
-}
-
-// A target is a Table and the shapes of its rows. The shards of a table share one.
-type target struct {
-	*Table
-	after, before *shape
-	absentIsNull  []bool
-	someAbsent    bool
-}
-
 // NewDecoder returns a decoder that asks route, once for each name, where a table's changes go.
 // A table for which it gives nil is only counted. Plain rows have empty names.
 func NewDecoder(format Format, route func(database, table string) *Table) *Decoder {
-	d := &Decoder{
-		format: format, dialect: dialects[format], route: route,
-		streams: map[string]*stream{}, targets: map[*Table]*target{},
-	}
+	d := &Decoder{format: format, dialect: dialects[format], streams: newDirectory(route)}
 	for depth, roles := range d.dialect.roles {
 		d.envelopes[depth] = newShape(func(name string) int {
 			if role, ok := roles[name]; ok {
@@ -84,7 +63,7 @@ func NewDecoder(format Format, route func(database, table string) *Table) *Decod
 
 // Seen lists the tables that had changes, in order of appearance, and counts the messages that held no row.
 func (d *Decoder) Seen() (tables []Activity, controls int64) {
-	for _, s := range d.inOrder {
+	for _, s := range d.streams.inOrder {
 		if s.Changes > 0 {
 			tables = append(tables, s.Activity)
 		}
@@ -94,6 +73,7 @@ func (d *Decoder) Seen() (tables []Activity, controls int64) {
 
 // DecodeLines decodes a message on each line. Only a file's last chunk may end without a line break.
 func (d *Decoder) DecodeLines(chunk []byte) error {
+	d.sieve = d.sieve.with(d.Needles)
 	for d.Line = 0; len(chunk) > 0; d.Line++ {
 		end := bytes.IndexByte(chunk, '\n')
 		if end < 0 {
@@ -108,7 +88,10 @@ func (d *Decoder) DecodeLines(chunk []byte) error {
 }
 
 // Decode decodes one message. An empty one or null, which is a tombstone, is skipped.
-func (d *Decoder) Decode(message []byte) error { return d.decode(message, true) }
+func (d *Decoder) Decode(message []byte) error {
+	d.sieve = d.sieve.with(d.Needles)
+	return d.decode(message, true)
+}
 
 func (d *Decoder) decode(message []byte, complete bool) error {
 	if len(message) == 0 || message[0] != '{' || message[len(message)-1] != '}' {
@@ -117,7 +100,8 @@ func (d *Decoder) decode(message []byte, complete bool) error {
 		}
 	}
 	d.reset(message)
-	d.stream, d.complete, d.wanted, d.decimals = nil, complete, d.holdsNeedle(), undecided
+	d.stream, d.guessed, d.strange, d.decimals = nil, nil, false, undecided
+	d.complete, d.wanted = complete, d.sieve.passes(message)
 	clear(d.fields[:])
 	d.after.forget()
 	d.before.forget()
@@ -135,15 +119,6 @@ func (d *Decoder) decode(message []byte, complete bool) error {
 
 func trim(message []byte) []byte {
 	return bytes.Trim(bytes.TrimPrefix(message, []byte("\ufeff")), " \t\r\n")
-}
-
-func (d *Decoder) holdsNeedle() bool {
-	for _, needle := range d.Needles {
-		if bytes.Contains(d.message, needle) {
-			return true
-		}
-	}
-	return len(d.Needles) == 0 || bytes.IndexByte(d.message, '\\') >= 0
 }
 
 var errEncoding = errors.New("the message is not UTF-8 text; if the file is in another encoding, name it with --encoding")
@@ -174,46 +149,18 @@ func (d *Decoder) describeBreak() error {
 func (d *Decoder) findStream() {
 	database, _ := d.text(d.fields[roleDatabase])
 	name, _ := d.text(d.fields[roleTable])
-	if s := d.likely; s != nil && s.Table == string(name) && s.Database == string(database) {
-		d.stream = s
-		return
-	}
-	// No UTF-8 text holds this separator.
-	d.key = append(append(append(d.key[:0], database...), 0xff), name...)
-	s := d.streams[string(d.key)]
-	if s == nil {
-		s = &stream{Activity: Activity{Database: string(database), Table: string(name), Earliest: clock.NoInstant, Latest: clock.NoInstant}}
-		s.target = d.targetFor(d.route(s.Database, s.Table))
-		d.streams[string(d.key)], d.inOrder = s, append(d.inOrder, s)
-	}
-	if d.likely = nil; s == d.latest {
-		d.likely = s
-	}
-	d.stream, d.latest = s, s
+	d.stream = d.streams.find(database, name)
 }
 
-func (d *Decoder) targetFor(t *Table) *target {
-	if t == nil || d.targets[t] != nil {
-		return d.targets[t]
+// likelyStream is the message's stream if it is known by now, else a guess or nil.
+func (d *Decoder) likelyStream() *stream {
+	if d.stream != nil {
+		return d.stream
 	}
-	slots := make(map[string]int, len(t.Schema))
-	made := &target{Table: t, absentIsNull: make([]bool, len(t.Schema))}
-	for i, column := range t.Schema {
-		slots[column.Name] = i
-		made.absentIsNull[i] = t.AbsentIsNull != nil && t.AbsentIsNull(column.Name)
-		made.someAbsent = made.someAbsent || made.absentIsNull[i]
+	if d.guessed == nil {
+		d.guessed = d.streams.guess(d.message)
 	}
-	slotOf := func(name string) int {
-		if _, known := slots[name]; !known {
-			if slots[name] = ignored; t.Extra != nil {
-				t.Extra(name)
-			}
-		}
-		return slots[name]
-	}
-	made.after, made.before = newShape(slotOf), newShape(slotOf)
-	d.targets[t] = made
-	return made
+	return d.guessed
 }
 
 // deliver counts the message whose envelope has been read, and emits its changes.
@@ -232,8 +179,10 @@ func (d *Decoder) deliver() error {
 		d.findStream()
 	}
 	t := d.stream.target
-	if err == nil {
-		d.count(c)
+	if err == nil && c.Op == Truncate {
+		d.controls++
+	} else if err == nil {
+		d.stream.add(c, int64(max(d.after.count, 1)))
 	}
 	switch {
 	case t == nil:
@@ -246,28 +195,4 @@ func (d *Decoder) deliver() error {
 		return nil
 	}
 	return d.emitRows(t, c)
-}
-
-func (d *Decoder) count(c *Change) {
-	if c.Op == Truncate {
-		d.controls++
-		return
-	}
-	s, rows := d.stream, int64(max(d.after.count, 1))
-	s.Changes += rows
-	if c.Op == Snapshot {
-		s.Snapshots += rows
-		return
-	}
-	if s.Earliest == clock.NoInstant || c.Commit < s.Earliest {
-		s.Earliest = c.Commit
-	}
-	s.Latest = max(s.Latest, c.Commit)
-}
-
-func (t *target) fail(err error) error {
-	if t.Fail == nil {
-		return err
-	}
-	return t.Fail(err)
 }

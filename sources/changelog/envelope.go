@@ -68,7 +68,14 @@ func (d *Decoder) readEnvelope(depth int) {
 		switch m.slot {
 		case ignored:
 			d.repeatedValue(m)
-		case roleTypes, roleKey:
+			d.strange = true
+		case roleTypes:
+			if s := d.likelyStream(); s != nil && s.plan != nil {
+				d.fields[roleTypes] = d.expectedValue(s.plan.types)
+			} else {
+				d.fields[roleTypes] = d.repeatedValue(m)
+			}
+		case roleKey:
 			d.fields[m.slot] = d.repeatedValue(m)
 		case roleAfter:
 			if d.stream == nil && d.named() {

@@ -44,11 +44,7 @@ func (d *Decoder) passImages(im *images) {
 		return
 	}
 	im.start = d.at
-	s := d.stream
-	if s == nil {
-		s = d.likely
-	}
-	if s != nil && s.plan != nil && d.wanted && !d.libraryOnly {
+	if s := d.likelyStream(); s != nil && s.plan != nil && d.wanted && !d.libraryOnly {
 		if d.convert(im, s, true); d.err == nil {
 			return
 		}

@@ -83,11 +83,17 @@ func (d *Decoder) choosePlain(c *column, _ *declared) {
 	}
 }
 
+var nullSpellings = []string{"", `\N`, "null", "NULL"}
+
 func (d *Decoder) textReader(c *column) reader {
 	return func(row table.Row, v value) (table.Row, error) {
 		text, err := d.text(v)
 		if err != nil {
 			return row, err
+		}
+		// A dump in which every value is a string spells NULL as delimited text does.
+		if d.format == Rows && !c.to.IsText() && slices.Contains(nullSpellings, string(text)) {
+			return row.AppendNull(), nil
 		}
 		return c.parser.Append(row, c.to, text)
 	}

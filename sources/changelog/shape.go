@@ -146,17 +146,21 @@ func (s *shape) member(name []byte) (*member, error) {
 	return m, nil
 }
 
-// repeatedValue is value for a field whose objects and arrays are long and seldom change, such as a schema.
+// expectedValue is value for an object or array that is long and likely to equal a known one, such as a schema.
+func (c *cursor) expectedValue(known value) value {
+	if first := c.peek(); (first == '{' || first == '[') && len(known) > 0 && bytes.HasPrefix(c.message[c.at:], known) && !c.libraryOnly {
+		c.at += len(known)
+		return c.message[c.at-len(known) : c.at]
+	}
+	return c.value()
+}
+
+// repeatedValue expects the object or array that the member had before.
 func (c *cursor) repeatedValue(m *member) value {
-	if first := c.peek(); first != '{' && first != '[' || c.libraryOnly {
+	if first := c.peek(); first != '{' && first != '[' {
 		return c.value()
 	}
-	rest := c.message[c.at:]
-	if len(m.previous) > 0 && bytes.HasPrefix(rest, m.previous) {
-		c.at += len(m.previous)
-		return rest[:len(m.previous)]
-	}
-	v := c.value()
+	v := c.expectedValue(m.previous)
 	m.previous = append(m.previous[:0], v...)
 	return v
 }
