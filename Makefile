@@ -48,7 +48,7 @@ $(GOLANGCI)/installed:
 $(VENV)/installed:
 	scripts/install-tool.sh venv requirements-dev.txt $(VENV)
 
-# For example: make bench BENCH='fuse-raw zip --runs 5'. BENCH=--help lists the cases.
+# For example: make bench BENCH='raw zip --runs 5'. BENCH=--help lists the cases.
 bench: build $(VENV)/installed
 	$(VENV)/bin/python bench/run.py $(BENCH)
 
