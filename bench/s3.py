@@ -7,6 +7,7 @@ import socket
 import subprocess
 import time
 from collections.abc import Iterator
+from http.client import HTTPConnection
 from pathlib import Path
 
 from cases import CACHE, Task, task_from_command_line
@@ -15,16 +16,17 @@ from cases import CACHE, Task, task_from_command_line
 @contextlib.contextmanager
 def server(task: Task) -> Iterator[dict[str, str]]:
     """Starts MinIO, and yields the environment that points a client at it and at nothing else."""
-    subprocess.run([Path(__file__).parent.parent / "realtest/setup.sh", "minio"], check=True)
+    subprocess.run([Path(__file__).parent.parent / "realtest/setup.sh", "s3"], check=True)
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     user, password = "bench", secrets.token_hex(12)
-    settings = {"MINIO_ROOT_USER": user, "MINIO_ROOT_PASSWORD": password, "MINIO_BROWSER": "off", "MINIO_UPDATE": "off"}
+    settings = {"MINIO_ROOT_USER": user, "MINIO_ROOT_PASSWORD": password,
+                "MINIO_BROWSER": "off", "MINIO_UPDATE": "off", "MINIO_CI_CD": "on"}
     command = [str(CACHE / "minio/bin/minio"), "server", "--quiet", "--address", f"127.0.0.1:{port}",
                "--certs-dir", f"{task.work}/certs", f"{task.work}/minio"]
     with subprocess.Popen(command, env=os.environ | settings, stdout=subprocess.DEVNULL) as minio:
         try:
-            await_port(port)
+            await_health(port)
             endpoint = f"http://127.0.0.1:{port}"
             yield {"AWS_ENDPOINT_URL": endpoint, "AWS_ENDPOINT_URL_S3": endpoint, "AWS_REGION": "us-east-1",
                    "AWS_ACCESS_KEY_ID": user, "AWS_SECRET_ACCESS_KEY": password, "AWS_EC2_METADATA_DISABLED": "true"}
@@ -32,10 +34,12 @@ def server(task: Task) -> Iterator[dict[str, str]]:
             minio.terminate()
 
 
-def await_port(port: int) -> None:
+def await_health(port: int) -> None:
     for _ in range(300):
-        with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-            return
+        with contextlib.suppress(OSError), contextlib.closing(HTTPConnection("127.0.0.1", port)) as connection:
+            connection.request("GET", "/minio/health/cluster")
+            if connection.getresponse().status == 200:
+                return
         time.sleep(0.1)
     raise TimeoutError("MinIO did not start")
 
