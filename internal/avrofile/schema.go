@@ -125,7 +125,8 @@ func parseField(declared *avro.Field) (t table.Type, f field, err error) {
 	if t.Precision > 65 {
 		return t, f, fmt.Errorf("%s is wider than MySQL's decimals, which have up to 65 digits", &t)
 	}
-	if encoding, ok := timeEncodings[meaning]; ok && t.Kind == table.Int {
+	// sqlType stays as it is where --map-column-java has made a YEAR an int.
+	if encoding, ok := timeEncodings[meaning]; ok && t.Kind == table.Int && (encoding.base != javaEpoch || t.Bits == 64) {
 		t, f.base, f.unit = table.Type{Kind: encoding.kind}, encoding.base, encoding.unit
 	}
 	return t, f, nil

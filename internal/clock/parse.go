@@ -29,6 +29,7 @@ var (
 	errNotTime   = errors.New("not a date or a time such as 2019-07-31 10:00:00")
 	errAmbiguous = errors.New("it could be day/month or month/day: say which with --date-order dmy or --date-order mdy")
 	errShortYear = errors.New("a two-digit year leaves the date open: save the file with four-digit years")
+	errMinutes   = errors.New("it could be yyyyMMddHHmm or milliseconds since 1970: spell it as 2019-07-31 10:00:00")
 	errNanos     = errors.New("more than six digits of fraction, which MySQL cannot hold")
 )
 
@@ -111,7 +112,10 @@ func civil(year, month, day, hour, minute, second int) (Wall, bool) {
 // 2286 their lengths tell them apart. Zero is the zero date.
 func (r Reader) FromNumber(n int64) (Wall, error) {
 	var at Instant
+	_, couldBeMinutes := civil(int(n/1e8), int(n/1e6%100), int(n/1e4%100), int(n/100%100), int(n%100), 0)
 	switch {
+	case n >= 2000e8 && n < 2100e8 && couldBeMinutes:
+		return 0, errMinutes
 	case n == 0:
 		return NoWall, nil
 	case n >= 1e7 && n < 1e8:
@@ -142,7 +146,7 @@ func orNotTime(w Wall, ok bool) (Wall, error) {
 
 var (
 	// A date, then perhaps a time, AM or PM, and an offset.
-	timeShape = regexp.MustCompile(`^(?i)(.+?)(?:(?:T|,?\s+)(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?\s*([AP]M)?\s*(Z|UTC|[+-]\d\d(?::?\d\d)?)?)?$`)
+	timeShape = regexp.MustCompile(`^(?i)(.+?)(?:(?:T|,?\s+)(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?\s*([AP]M)?\s*(Z|UTC|[+-][01]\d(?::?[0-5]\d)?)?)?$`)
 	dateShape = regexp.MustCompile(`^(\d{1,4})\s*[-/.年]\s*(\d{1,2})\s*[-/.月]\s*(\d{1,4})日?$`)
 	zeroShape = regexp.MustCompile(`^0000-?00-?00[ T:.0]*$`)
 )

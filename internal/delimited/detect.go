@@ -135,6 +135,11 @@ func (d *detector) headerlessLayout() (*Layout, error) {
 		return nil, usage.Errorf("both %s and %s part its rows into %d fields: say which is meant with --delimiter",
 			spell(best.delimiter), spell(rival.delimiter), len(d.declared))
 	}
+	rows := best.sample(d.head, best.Skip, maxSampleRows)
+	if d.headerLines == autoHeader && !best.machineMade && rows.startsWithCaptions() {
+		return nil, usage.Errorf("line %d could be a header, but does not name the schema's columns: give --header yes to skip it, or --header no if it is a row", d.lineAt(rows[0].start))
+	}
+	copy(best.slots, columnOrder(rows, d.declared))
 	return best, nil
 }
 

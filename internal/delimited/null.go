@@ -22,11 +22,11 @@ type nullSpellings struct {
 	given        bool
 	words        []string
 	longest      int
-	likeValues   bool // a word, such as -1, could be read as a value
-	hasHiveNull  bool // the head holds a bare \N, so other spellings are values
-	allQuoted    bool // quotes do not set empty text apart from NULL
-	undeclared   bool // there is no schema
-	holdsNumbers []bool
+	likeValues   bool   // a word, such as -1, could be read as a value
+	hasHiveNull  bool   // the head holds a bare \N, so other spellings are values
+	allQuoted    bool   // quotes do not set empty text apart from NULL
+	undeclared   bool   // there is no schema
+	holdsNumbers []bool // for each untyped field, whether the head has only numbers or times in it
 }
 
 func newNullSpellings(given []string, l *Layout, rows sample, declared table.Schema) nullSpellings {

@@ -3,6 +3,8 @@ package delimited
 import (
 	"bytes"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"dayclose/internal/clock"
 	"dayclose/internal/table"
@@ -40,12 +42,12 @@ func canScan(delimiter string) bool {
 func (d *Decoder) quickRow(line []byte) bool {
 	l := d.layout
 	delimiter, row := l.delimiter[0], d.row[:0]
-	if len(line) == 0 || line[0] == delimiter || line[0] <= ' ' || line[0] >= 0x80 && len(bytes.TrimSpace(line[:min(len(line), 3)])) < min(len(line), 3) {
+	if first, _ := utf8.DecodeRune(line); len(line) == 0 || line[0] == delimiter || unicode.IsSpace(first) {
 		return false // perhaps blank
 	}
 	for i := range d.columns {
 		c := &d.columns[i]
-		size := 0
+		size := 0 // until the field is read
 		switch c.scan {
 		case scanNumber:
 			n, scale, used := table.ScanDecimal(line)
@@ -66,6 +68,7 @@ func (d *Decoder) quickRow(line []byte) bool {
 				size = len(line)
 			}
 			var err error
+			// Text needs no closer look unless it could be NULL, in quotes or an externalLob.
 			if c.scan == scanText && size > l.nulls.longest && line[0] != '"' && line[0] != 'e' {
 				row = row.AppendBytes(line[:size])
 			} else if row, err = d.appendField(row, c, field{raw: line[:size]}); err != nil || c.name == "" && size > 0 {

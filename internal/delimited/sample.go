@@ -95,11 +95,24 @@ func (s sample) onlyNumbersOrTimes(position int) (seen bool) {
 		if position >= len(row.fields) {
 			continue
 		}
-		if raw := row.fields[position].raw; len(raw) > 0 && string(raw) != hiveNull && !isNullWord(raw) {
+		if raw := row.fields[position].raw; !mayBeNull(raw) {
 			if seen = true; !isNumberOrTime(raw) {
 				return false
 			}
 		}
 	}
 	return seen
+}
+
+// startsWithCaptions reports whether the first row is all words, and one of them tops a column of
+// numbers or times. Under a schema of strings nothing else would stop such a header from becoming a row.
+func (s sample) startsWithCaptions() bool {
+	if len(s) < 2 || s[0].holdsValues() {
+		return false
+	}
+	return s[:1].has(func(i int, f field) bool { return !mayBeNull(f.raw) && s[1:].onlyNumbersOrTimes(i) })
+}
+
+func mayBeNull(raw []byte) bool {
+	return len(raw) == 0 || string(raw) == hiveNull || string(raw) == escapedNull || isNullWord(raw)
 }

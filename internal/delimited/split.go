@@ -12,6 +12,7 @@ type dialect struct {
 	doubled       bool // inside quotes, two quotes stand for one
 	bare          bool // inside quotes, a quote may stand for itself, as Sqoop leaves it without an escape character
 	keepCR        bool // a CR before the LF belongs to the last field
+	moreToCome    bool // the text is not all of the file, so an open quote may yet be closed
 }
 
 // A field is one value as the file spells it.
@@ -89,7 +90,7 @@ func (d *dialect) plainField(text []byte) (f field, size int, err error) {
 
 func (d *dialect) quotedField(text []byte) (field, int, error) {
 	f, size, err := d.wellQuotedField(text)
-	if err == nil || !d.bare {
+	if err == nil || !d.bare || d.moreToCome && errors.Is(err, errOpenQuote) {
 		return f, size, err
 	}
 	for end := 1; end < len(text); end++ {
@@ -108,11 +109,16 @@ func (d *dialect) wellQuotedField(text []byte) (field, int, error) {
 			f.encoded = true
 			i++
 		case c != d.quote:
-		case d.endsField(text[i+1:]):
-			f.raw = text[1:i]
-			return f, i + 1, nil
 		default:
-			return f, i, errAfterQuote
+			end := i + 1
+			for !d.bare && !d.endsField(text[end:]) && text[end] == ' ' {
+				end++
+			}
+			if !d.endsField(text[end:]) {
+				return f, i, errAfterQuote
+			}
+			f.raw = text[1:i]
+			return f, end, nil
 		}
 	}
 	return f, len(text), errOpenQuote
@@ -168,19 +174,14 @@ func (l *Layout) Cut(buf []byte) int {
 	if !l.hasMarks(buf) {
 		return len(buf)
 	}
-	// A field that is still open may close in text that is yet to come, so the
-	// fallback for bare quotes applies only after text that rules that out.
-	strict := l.dialect
-	strict.bare = false
+	d := l.dialect
+	d.moreToCome = true
 	var fields []field
 	for at := 0; at < len(buf); {
 		used := bytes.IndexByte(buf[at:], '\n') + 1
 		if l.hasMarks(buf[at : at+used]) {
 			var err error
-			fields, used, err = strict.split(fields[:0], buf[at:])
-			if l.bare && errors.Is(err, errAfterQuote) {
-				fields, used, err = l.split(fields[:0], buf[at:])
-			}
+			fields, used, err = d.split(fields[:0], buf[at:])
 			if errors.Is(err, errAfterQuote) {
 				return len(buf) // for Decode to report
 			}

@@ -8,8 +8,10 @@ import (
 	"math"
 	"math/big"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"dayclose/internal/clock"
@@ -191,7 +193,7 @@ var (
 func plainSpelling(text []byte) ([]byte, error) {
 	text = bytes.TrimSpace(text)
 	switch {
-	case !bytes.ContainsAny(text, ", '\u00a0\u202f"):
+	case !slices.ContainsFunc(text, func(c byte) bool { return c == ',' || c == ' ' || c == '\'' || c >= utf8.RuneSelf }):
 		return text, nil
 	case unclearComma.Match(text):
 		return nil, errors.New("its comma could mark thousands or decimals; save the file without thousands separators and with a decimal point")
@@ -232,14 +234,22 @@ func parseBool(text []byte) (bool, error) {
 var timeOfDayShape = regexp.MustCompile(`^(-?)(\d{1,3}):([0-5]\d)(?::([0-5]\d)(\.\d{1,9})?)?$`)
 
 func appendTimeOfDay(row Row, text []byte) (Row, error) {
+	// The usual spelling is the one that is kept, and is checked as the time of some day.
+	if len(text) == len("10:00:00") {
+		if _, ok := clock.ParseSQL(append(append(make([]byte, 0, 19), "1970-01-01 "...), text...)); ok {
+			return row.AppendBytes(text), nil
+		}
+	}
 	parts := timeOfDayShape.FindSubmatch(bytes.TrimSpace(text))
 	if parts == nil {
 		return row, errors.New("not a time such as 10:00:00")
 	}
-	hours, _ := strconv.Atoi(string(parts[2]))
-	seconds, _ := strconv.Atoi(string(parts[4]))
-	fraction := bytes.TrimSuffix(bytes.TrimRight(parts[5], "0"), []byte("."))
-	return row.AppendString(fmt.Sprintf("%s%02d:%s:%02d%s", parts[1], hours, parts[3], seconds, fraction)), nil
+	length, _ := time.ParseDuration(fmt.Sprintf("%s%sh%sm0%s%ss", parts[1], parts[2], parts[3], parts[4], parts[5]))
+	if length%time.Microsecond != 0 {
+		return row, errors.New("more than six digits of fraction, which MySQL cannot hold")
+	}
+	var buffer [24]byte
+	return row.AppendBytes(clock.AppendDuration(buffer[:0], length.Microseconds())), nil
 }
 
 // Time reads a cell as a change time, from a column of any type that can hold one. NULL gives NoWall.

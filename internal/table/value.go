@@ -45,6 +45,9 @@ func (t *Type) Number(cell Cell) (Number, bool) {
 	case t.Kind == Float:
 		return fromFloat(cell.Float(), t.Bits), true
 	case t.IsText():
+		if n, scale, used := ScanDecimal(cell); used == len(cell) && used > 0 {
+			return NewNumber(n, scale), true
+		}
 		plain, unclear := plainSpelling(cell)
 		n, err := ParseNumber(plain)
 		return n, unclear == nil && err == nil
@@ -54,7 +57,7 @@ func (t *Type) Number(cell Cell) (Number, bool) {
 
 // Same reports whether two cells can be one value that came by different roads.
 // It forgives what a road is known to lose: the spelling of an untyped number or
-// time, the end of a time's fraction, and the line breaks that Sqoop drops for Hive.
+// time, the end of a time's fraction or of a FLOAT, and the line breaks that Sqoop drops for Hive.
 func (t *Type) Same(a, b Cell) bool {
 	switch {
 	case a.Equal(b):
@@ -63,10 +66,18 @@ func (t *Type) Same(a, b Cell) bool {
 		return false
 	case t.Kind == DateTime:
 		return clock.Wall(a.Int()).Same(clock.Wall(b.Int()))
+	case t.Kind == Float && t.Bits == 32:
+		return sixDigits(a.Float()) == b.Float() || sixDigits(b.Float()) == a.Float()
 	case t.Kind == Untyped && sameUntyped(a, b):
 		return true
 	}
 	return t.IsText() && bytes.Equal(bytes.Map(dropHiveDelimiter, a), bytes.Map(dropHiveDelimiter, b))
+}
+
+// sixDigits is a FLOAT as a query returns it; the binlog has all of it.
+func sixDigits(f float64) float64 {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(f, 'e', 5, 64), 32)
+	return rounded
 }
 
 func sameUntyped(a, b Cell) bool {
