@@ -8,9 +8,7 @@ import (
 	"math"
 	"math/big"
 	"regexp"
-	"time"
 
-	"dayclose/internal/clock"
 	"dayclose/internal/table"
 	"dayclose/internal/usage"
 )
@@ -48,11 +46,10 @@ func (d *Decoder) chooseDebezium(c *column, as *declared) {
 		c.read = byJSONType(d.bitsReader(c), plain)
 	case kind == table.Int:
 		c.read, c.quick = byJSONType(plain, d.numberAsDecimalReader(c)), quick
+	case kind == table.Decimal && as == nil:
+		c.read = byJSONType(d.stringAsDecimalReader(c), d.numberAsDecimalReader(c))
 	case kind == table.Decimal:
 		c.read = byJSONType(plain, d.numberAsDecimalReader(c))
-		if as == nil {
-			c.read = byJSONType(d.stringAsDecimalReader(c), c.read)
-		}
 	case as == nil && (c.to.IsTime() || kind == table.Time) && c.to.MySQL != "year":
 		c.read = byJSONType(plain, undeclaredTimeReader(c))
 	case as == nil && (kind == table.Untyped || kind == table.Text && c.to.MySQL == ""):
@@ -151,6 +148,7 @@ func appendUnsigned(row table.Row, n uint64) table.Row {
 // twosReader reads the base64 of a decimal's unscaled integer.
 func (d *Decoder) twosReader(t *table.Type) reader {
 	limit := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(t.Precision)), nil)
+	alwaysFits := limit.BitLen() / 8 // bytes
 	return func(row table.Row, v value) (table.Row, error) {
 		twos, err := d.base64(v)
 		if err != nil {
@@ -159,14 +157,15 @@ func (d *Decoder) twosReader(t *table.Type) reader {
 		if len(twos) == 0 {
 			return row, errors.New(`"" is not a DECIMAL`)
 		}
-		// Nearly every value has so few bytes that it must fit.
-		if 8*len(twos) > limit.BitLen() {
-			fits := len(twos) <= 8 && limit.IsInt64()
-			if fits {
+		if len(twos) > alwaysFits {
+			var fits bool
+			if len(twos) <= 8 && limit.IsInt64() {
 				n := table.Cell(twos).Int()
 				fits = n < limit.Int64() && n > -limit.Int64()
+			} else {
+				fits = table.Cell(twos).Big().CmpAbs(limit) < 0
 			}
-			if !fits && table.Cell(twos).Big().CmpAbs(limit) >= 0 {
+			if !fits {
 				return row, fmt.Errorf("the base64 %s is too large for %s; correct --schema", table.Quote(v[1:len(v)-1]), t)
 			}
 		}
@@ -190,9 +189,10 @@ func (d *Decoder) stringAsDecimalReader(c *column) reader {
 		text := v[1 : len(v)-1]
 		spelling := inBase64
 		switch {
-		case bytes.IndexByte(text, '.') >= 0 || bytes.IndexByte(text, '-') >= 0:
+		case !text.isNumber():
+		case text[0] == '-' || bytes.IndexByte(text, '.') >= 0:
 			spelling = inDigits
-		case len(text) == 0 || text[0]-'0' > 9 || len(bytes.TrimLeft(text, "0123456789")) > 0:
+		case len(bytes.TrimLeft(text, "0123456789")) > 0:
 		case len(text)%4 != 0 || c.to.Unsigned: // base64 that begins with a digit is negative
 			spelling = inDigits
 		case c.to.Scale > 0 || text[0] == '0': // digits would have a point, and no zero in front
@@ -223,8 +223,14 @@ func (d *Decoder) numberAsDecimalReader(c *column) reader {
 	const exactInDouble = 1e15
 	digits := d.textReader(c)
 	return func(row table.Row, v value) (table.Row, error) {
-		if n, ok := signedNumber(v); ok && n < 0 && c.to.Unsigned && c.to.MySQL == "bigint" {
-			return appendUnsigned(row, uint64(n)), nil
+		// A BIGINT UNSIGNED wraps around in a long.
+		if n, ok := signedNumber(v); ok && n < 0 && c.to.Kind == table.Decimal {
+			if c.to.MySQL == "bigint" {
+				return appendUnsigned(row, uint64(n)), nil
+			}
+			if c.to.MySQL == "" && c.to.Scale == 0 {
+				return row, undeclared(v, "could be negative or a large BIGINT UNSIGNED")
+			}
 		}
 		longer, err := digits(row, v)
 		if err != nil || !v.isNumber() || !bytes.ContainsAny(v, ".eE") {
@@ -243,83 +249,4 @@ func signedNumber(v value) (int64, bool) {
 		return int64(-n), n <= -math.MinInt64
 	}
 	return int64(n), ok && n <= math.MaxInt64
-}
-
-// A timeCount is a time written as a number of units, since 1970 on the database's own clock or, for a TIME, since midnight.
-type timeCount struct {
-	kind table.Kind
-	unit time.Duration
-}
-
-var timeCounts = map[string]timeCount{
-	"io.debezium.time.Date":                   {table.Date, 24 * time.Hour},
-	"org.apache.kafka.connect.data.Date":      {table.Date, 24 * time.Hour},
-	"io.debezium.time.Timestamp":              {table.DateTime, time.Millisecond},
-	"org.apache.kafka.connect.data.Timestamp": {table.DateTime, time.Millisecond},
-	"io.debezium.time.MicroTimestamp":         {table.DateTime, time.Microsecond},
-	"io.debezium.time.NanoTimestamp":          {table.DateTime, time.Nanosecond},
-	"io.debezium.time.Time":                   {table.Time, time.Millisecond},
-	"org.apache.kafka.connect.data.Time":      {table.Time, time.Millisecond},
-	"io.debezium.time.MicroTime":              {table.Time, time.Microsecond},
-	"io.debezium.time.NanoTime":               {table.Time, time.Nanosecond},
-}
-
-func (t timeCount) reader(c *column) reader {
-	from := &table.Type{Kind: t.kind}
-	perUnit := int64(t.unit / time.Microsecond)
-	limit := 1 << 62 / max(perUnit, 1)
-	return c.via(from, func(row table.Row, v value) (table.Row, error) {
-		n, ok := signedNumber(v)
-		micros := n * perUnit
-		if perUnit == 0 {
-			micros, ok = n/1000, ok && n%1000 == 0
-		} else if n > limit || n < -limit {
-			ok = false
-		}
-		if !ok {
-			return row, fmt.Errorf("%s is not a %s as Debezium counts it", table.Quote(v), from)
-		}
-		if t.kind == table.Time {
-			return c.parser.Append(row, from, spellTime(micros))
-		}
-		longer, err := row.AppendTime(from, clock.Wall(micros))
-		if err != nil {
-			return row, fmt.Errorf("cannot read %s as %s: %w", table.Quote(v), from, err)
-		}
-		return longer, nil
-	})
-}
-
-func spellTime(micros int64) []byte {
-	sign := ""
-	if micros < 0 {
-		sign, micros = "-", -micros
-	}
-	return fmt.Appendf(nil, "%s%02d:%02d:%02d.%06d", sign, micros/clock.Hour, micros/clock.Minute%60, micros/clock.Second%60, micros%clock.Second)
-}
-
-// undeclaredTimeReader reads a count whose unit follows from the column's MySQL type, else from its size.
-func undeclaredTimeReader(c *column) reader {
-	if c.to.Kind == table.Date {
-		return timeCount{table.Date, 24 * time.Hour}.reader(c)
-	}
-	millis, micros := timeCount{c.to.Kind, time.Millisecond}.reader(c), timeCount{c.to.Kind, time.Microsecond}.reader(c)
-	inMySQL := c.to.MySQL != ""
-	const pastMillis = int64(clock.LastDay+1) * clock.DayLength / clock.Millisecond
-	return func(row table.Row, v value) (table.Row, error) {
-		n, _ := signedNumber(v)
-		// In milliseconds these are the years 1973 to 2286; in microseconds, a few weeks of 1970.
-		likeMillis := n >= 1e11 && n < 1e13
-		switch {
-		case c.to.Kind == table.Time:
-			if n%table.Pow10[max(6-c.to.Scale, 0)] == 0 {
-				return micros(row, v)
-			}
-		case inMySQL && c.to.Scale <= 3, !inMySQL && likeMillis:
-			return millis(row, v)
-		case inMySQL && !likeMillis, n >= pastMillis, n == 0:
-			return micros(row, v)
-		}
-		return row, undeclared(v, "could count milliseconds or microseconds")
-	}
 }

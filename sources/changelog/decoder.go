@@ -18,6 +18,7 @@ type Decoder struct {
 	Line int
 	// Needles, if there are any, limit the decoding to messages that hold one of them,
 	// or an escape that could hide one. The others are only counted.
+	// They are matched against the JSON text, so they suit only keys with one spelling: integers and text.
 	Needles [][]byte
 
 	format  Format

@@ -161,6 +161,7 @@ func TestDebeziumValuesWithTwoReadings(t *testing.T) {
 		{mysqlSchema(t, "a timestamp"), `{"a":"2019-07-31 02:00:00"}`, "", "has no zone"},
 		{mysqlSchema(t, "a text"), `{"a":"__debezium_unavailable_value"}`, "", "binlog_row_image=FULL"},
 		{hiveSchema(t, "a decimal(18,2)"), `{"a":"JxA="}`, "", "without its scale"},
+		{hiveSchema(t, "a decimal(20,0)"), `{"a":-1}`, "", "negative or a large BIGINT UNSIGNED"},
 		{hiveSchema(t, "a timestamp, b timestamp"), `{"a":1564603200000,"b":1564603200000000}`, "2019-07-31 20:00:00|2019-07-31 20:00:00", ""},
 		{hiveSchema(t, "a string"), `{"a":1564603200000}`, "", "a number or a DATETIME"},
 		{hiveSchema(t, "a string"), `{"a":"JxA="}`, "", "text, bytes or a DECIMAL"},
