@@ -8,6 +8,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -39,6 +40,9 @@ func (m *Manifest) unfinished(dir string) bool {
 // after each other's crashes.
 func (m *Manifest) finish(ctx context.Context) error {
 	touched := slices.DeleteFunc(slices.Sorted(maps.Keys(m.Changed)), func(dir string) bool { return !m.unfinished(dir) })
+	if len(touched) > 0 {
+		m.tidy(ctx, m.Number-1) // takes away any marker that a late run has ready; see remark
+	}
 	err := m.place(ctx, touched)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = m.mend(ctx, touched)
@@ -47,7 +51,7 @@ func (m *Manifest) finish(ctx context.Context) error {
 		return err
 	}
 	m.staged = nil
-	m.tidy(ctx)
+	m.tidy(ctx, m.Number)
 	return nil
 }
 
@@ -67,17 +71,33 @@ func (m *Manifest) place(ctx context.Context, dirs []string) error {
 	if err := each(dirs, func(dir string) error { return m.unmark(ctx, dir) }); err != nil {
 		return err
 	}
-	moveErr := each(arriving, func(part Part) error { return m.moveIn(ctx, part) })
-	if moveErr != nil && !errors.Is(moveErr, errFileGone) {
-		return moveErr
+	var gone sync.Map // folder to error: those stay unmarked, and the others go on
+	if err := each(arriving, func(part Part) error {
+		err := m.moveIn(ctx, part)
+		if errors.Is(err, errFileGone) {
+			gone.Store(part.Dir, err)
+			return nil
+		}
+		return err
+	}); err != nil {
+		return err
 	}
 	if err := each(leaving, func(part Part) error { return m.target.Root.Join(part.Dir, part.Name).Remove(ctx) }); err != nil {
 		return err
 	}
-	if moveErr != nil {
-		return moveErr
+	var whole []string
+	var problems []error
+	for _, dir := range dirs {
+		if err, ok := gone.Load(dir); ok {
+			problems = append(problems, err.(error))
+		} else {
+			whole = append(whole, dir)
+		}
 	}
-	return each(dirs, func(dir string) error { return m.mark(ctx, dir) })
+	if err := each(whole, func(dir string) error { return m.mark(ctx, dir) }); err != nil {
+		return err
+	}
+	return errors.Join(problems...)
 }
 
 func (m *Manifest) unmark(ctx context.Context, dir string) error {
@@ -89,7 +109,7 @@ func (m *Manifest) unmark(ctx context.Context, dir string) error {
 
 func (m *Manifest) moveIn(ctx context.Context, part Part) error {
 	path := m.target.Root.Join(part.Dir, part.Name)
-	err := m.staging().Join(stagedName(part.Dir, part.Name)).MoveTo(ctx, path)
+	err := move(ctx, m.staging().Join(stagedName(part.Dir, part.Name)), path)
 	if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
@@ -102,9 +122,21 @@ func (m *Manifest) moveIn(ctx context.Context, part Part) error {
 	return fmt.Errorf("%s: %w", path, errFileGone)
 }
 
+// move fails with fs.ErrNotExist only if it is the source that is missing.
+func move(ctx context.Context, from, to store.Path) error {
+	err := from.MoveTo(ctx, to)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if _, err := from.Stat(ctx); err != nil {
+		return err
+	}
+	return fmt.Errorf("%s cannot be reached; check for a broken link", to.Dir())
+}
+
 func (m *Manifest) mark(ctx context.Context, dir string) error {
 	if m.owns(dir) {
-		return m.stagedMarker(dir).MoveTo(ctx, m.marker(dir))
+		return move(ctx, m.stagedMarker(dir), m.marker(dir))
 	}
 	if err := m.target.Root.Join(dir).Remove(ctx); err != nil {
 		return err
@@ -113,55 +145,6 @@ func (m *Manifest) mark(ctx context.Context, dir string) error {
 		return err
 	}
 	return m.stagedMarker(dir).Remove(ctx)
-}
-
-// mend follows a place that another run overtook. The late run may have removed
-// a _SUCCESS that the other had written, or copied in a part that it had removed.
-func (m *Manifest) mend(ctx context.Context, dirs []string) error {
-	current, err := Current(ctx, m.target)
-	if err != nil {
-		return err
-	}
-	if current == nil {
-		return fmt.Errorf("%s was deleted during the commit", m.target.control())
-	}
-	// This recursion ends: each round has fewer staged markers or a later manifest.
-	if err := current.finish(ctx); err != nil {
-		return err
-	}
-	return each(dirs, func(dir string) error { return current.restore(ctx, dir, m) })
-}
-
-// restore takes late's parts out of a finished folder and gives it its _SUCCESS.
-func (m *Manifest) restore(ctx context.Context, dir string, late *Manifest) error {
-	entries, err := listByName(ctx, m.target.Root.Join(dir))
-	if err != nil {
-		return err
-	}
-	for name, entry := range entries {
-		if ownPart.MatchString(name) && late.has(dir, name) && !m.has(dir, name) {
-			if err := entry.Path.Remove(ctx); err != nil {
-				return err
-			}
-		}
-	}
-	_, marked := entries[successMarker]
-	if marked || !m.owns(dir) || m.missing(dir, entries) != "" {
-		return nil
-	}
-	// Stage the marker like any other: the next commit clears that folder.
-	staged := m.staging().Join(stagedName(dir, uniqueID()))
-	if err := staged.WriteAll(ctx, nil); err != nil {
-		return err
-	}
-	if latest, err := m.target.latest(ctx); err != nil {
-		return err
-	} else if latest == m.Number {
-		if err := staged.MoveTo(ctx, m.marker(dir)); !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-	}
-	return m.mend(ctx, []string{dir})
 }
 
 // missing names a file of dir that is neither among entries nor staged.
@@ -181,48 +164,32 @@ var (
 	unwrittenManifest = regexp.MustCompile(`^\.manifest-(\d{10})\.json\.\w+\.tmp$`)
 )
 
-// tidy follows a finished commit. It removes old manifests, and what runs left
-// that can no longer commit. A failure is harmless: the next run tries again.
-func (m *Manifest) tidy(ctx context.Context) {
+// tidy removes old manifests, and what is left of the runs that aimed at a number
+// up to finished. A failure is harmless: the next run tries again.
+func (m *Manifest) tidy(ctx context.Context, finished int64) {
 	entries, _ := listByName(ctx, m.target.control())
 	for name, entry := range entries {
 		upTo := func(pattern *regexp.Regexp, limit int64) bool {
 			number := numberIn(pattern, name)
 			return number > 0 && number <= limit
 		}
-		if upTo(stagingName, m.Number) {
+		if upTo(stagingName, finished) {
 			_ = removeStaging(ctx, entry.Path)
-		} else if upTo(unwrittenManifest, m.Number) || upTo(manifestName, m.Number-keptManifests) {
+		} else if upTo(unwrittenManifest, finished) || upTo(manifestName, m.Number-keptManifests) {
 			_ = entry.Path.Remove(ctx)
 		}
 	}
 }
 
-// each does something to every item, several at a time, since on S3 each step
-// waits for a server. It prefers any other error to errFileGone.
+// each does something to every item until one fails, several at a time, since
+// on S3 each step waits for a server.
 func each[T any](items []T, do func(T) error) error {
-	var group errgroup.Group
+	group, failed := errgroup.WithContext(context.Background())
 	group.SetLimit(parallelism)
-	gone := make([]error, len(items))
-	failed, fail := context.WithCancel(context.Background())
-	defer fail()
-	for i, item := range items {
-		group.Go(func() error {
-			if failed.Err() != nil {
-				return nil
-			}
-			err := do(item)
-			if errors.Is(err, errFileGone) {
-				gone[i] = err
-				return nil
-			} else if err != nil {
-				fail()
-			}
-			return err
-		})
+	for _, item := range items {
+		if failed.Err() == nil {
+			group.Go(func() error { return do(item) })
+		}
 	}
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	return errors.Join(gone...)
+	return group.Wait()
 }

@@ -50,11 +50,8 @@ func (w *hdfsWriter) limitTime() func() {
 
 func (w *hdfsWriter) Close() error {
 	defer w.limitTime()()
-	err := interpretHDFS(w.file.Sync())
-	if err == nil {
-		// The first Close may come before the data nodes have told the name node.
-		err = w.store.call(w.ctx, func(*hdfs.Client) error { return w.file.Close() })
-	}
+	// The first Close may come before the data nodes have told the name node.
+	err := w.store.call(w.ctx, func(*hdfs.Client) error { return w.file.Close() })
 	if err == nil {
 		err = w.store.call(w.ctx, func(client *hdfs.Client) error { return client.Rename(w.temporary, w.name) })
 	}

@@ -27,16 +27,17 @@ type Resolver struct {
 // Hive's folder names hold percent signs, and globs hold question marks.
 var urlPattern = regexp.MustCompile(`(?s)^([A-Za-z][A-Za-z0-9+.-]*)://([^/]*)(.*)$`)
 
+// oneSlash is Hadoop's short form, as in hdfs:/path. It keeps s3:/bucket from
+// being taken for a local folder.
+var oneSlash = regexp.MustCompile(`(?i)^(file|hdfs|s3[an]?):/([^/]|$)`)
+
 // Resolve reads a local path or a file, s3 or hdfs URL. It contacts no server.
 func (r *Resolver) Resolve(text string) (Path, error) {
 	if text == "" {
 		return Path{}, usage.Errorf("a path is empty")
 	}
-	parts := urlPattern.FindStringSubmatch(text)
+	parts := urlPattern.FindStringSubmatch(oneSlash.ReplaceAllString(text, "$1:///$2"))
 	if parts == nil {
-		if strings.HasPrefix(text, "file:/") {
-			text = strings.TrimPrefix(text, "file:")
-		}
 		name, err := filepath.Abs(text)
 		if err != nil {
 			return Path{}, fmt.Errorf("find %s: %w", text, err)

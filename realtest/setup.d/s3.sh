@@ -1,4 +1,4 @@
-#!/usr/bin/env bash
+#!/bin/bash
 # MinIO, the S3 server.
-source "$(dirname "$0")/lib.inc"
+. "$(dirname "$0")/lib.inc"
 install_conda minio minio-server=2025.01.20.14.49.07

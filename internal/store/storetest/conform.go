@@ -159,6 +159,11 @@ func reading(t *testing.T, root store.Path) {
 		}
 	}
 
+	for _, size := range []int{1 << 20, 8 << 20} { // ends with a block or a part
+		write(t, root.Join("even"), string(content[:size]))
+		wantContent(t, root.Join("even"), string(content[:size]))
+	}
+
 	write(t, path, "replaced")
 	buffer := make([]byte, 8)
 	if _, err := file.ReadAt(buffer, 0); err == io.EOF || err == nil && !bytes.Equal(buffer, content[:8]) {
