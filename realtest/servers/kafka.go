@@ -28,6 +28,7 @@ const kafkaConfig = `process.roles=broker,controller
 node.id=1
 controller.quorum.voters=1@%[3]s
 controller.listener.names=CONTROLLER
+listener.security.protocol.map=PLAINTEXT:PLAINTEXT,SASL_SSL:SASL_SSL,CONTROLLER:PLAINTEXT
 listeners=PLAINTEXT://%[1]s,SASL_SSL://%[2]s,CONTROLLER://%[3]s
 log.dirs=%[4]s
 log.retention.ms=-1
