@@ -38,6 +38,9 @@ func (s *Set) Group(ctx context.Context, visit Visitor) error {
 	return parallel.Each(ctx, len(groupers), len(s.writers[0].open), func(ctx context.Context, worker, bucket int) error {
 		g := &groupers[worker]
 		g.worker, g.visit = worker, visit
+		if records, _, _ := s.measure(bucket); s.Progress != nil {
+			defer s.Progress(records)
+		}
 		return g.take(ctx, s, bucket, mean)
 	})
 }

@@ -12,6 +12,9 @@ const targetBucketSize = 2 << 20
 
 // A Set is filled through its Writers and then read once, with Group.
 type Set struct {
+	// Progress, if set, is told of the records that Group has finished, from any worker.
+	Progress func(records int64)
+
 	budget  *Budget
 	seed    uint64 // a split bucket's records need a hash that they do not share
 	writers []*Writer

@@ -237,3 +237,12 @@ func (s *Sum) Total() Number {
 	}
 	return sum
 }
+
+// MarshalText gives the total.
+func (s *Sum) MarshalText() ([]byte, error) { return s.Total().MarshalText() }
+
+// UnmarshalText starts the sum from a total.
+func (s *Sum) UnmarshalText(text []byte) error {
+	*s = Sum{}
+	return s.rest.UnmarshalText(text)
+}

@@ -1,0 +1,90 @@
+package main
+
+import (
+	"io"
+	"os"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+	"github.com/schollz/progressbar/v3"
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
+
+	"dayclose/jobs"
+)
+
+// A process holds what every command has: its resources, its log and its progress bar.
+type process struct {
+	stderr    io.Writer
+	resources jobs.Resources
+	logLevel  string
+	started   bool
+
+	mu  sync.Mutex
+	bar *progressbar.ProgressBar
+}
+
+func (p *process) bind(flags *pflag.FlagSet) {
+	p.resources.Bind(flags)
+	flags.StringVar(&p.logLevel, "log-level", "info", "what to log on standard error: debug, info, warn or error")
+}
+
+// start is the first step of every command.
+func (p *process) start() (*jobs.Env, error) {
+	p.started = true
+	if err := jobs.OneOf("--log-level", p.logLevel, "debug", "info", "warn", "error"); err != nil {
+		return nil, err
+	}
+	level, _ := zerolog.ParseLevel(p.logLevel)
+	out := p.stderr
+	file, isFile := p.stderr.(*os.File)
+	terminal := isFile && term.IsTerminal(int(file.Fd()))
+	if terminal {
+		out = zerolog.ConsoleWriter{Out: p, TimeFormat: time.TimeOnly, NoColor: os.Getenv("NO_COLOR") != ""}
+	}
+	env, err := p.resources.NewEnv(zerolog.New(zerolog.SyncWriter(out)).Level(level).With().Timestamp().Logger())
+	if err != nil {
+		return nil, err
+	}
+	if terminal {
+		env.Progress = p.showProgress
+	}
+	// Most of the heap is buffers that live to the end, so collect for the budget's sake and not by habit.
+	debug.SetGCPercent(400)
+	debug.SetMemoryLimit(env.Budget.Bytes() + 48<<20)
+	return env, nil
+}
+
+// Write puts a log line in the place of the progress bar, which draws itself again.
+func (p *process) Write(line []byte) (int, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.bar != nil {
+		_ = p.bar.Clear() // only decoration
+	}
+	return p.stderr.Write(line)
+}
+
+func (p *process) showProgress(stage string, total int64) func(done int64) {
+	p.endProgress()
+	total = max(total, 1)
+	bar := progressbar.NewOptions64(total+1, // the last step is endProgress's
+		progressbar.OptionSetWriter(p.stderr), progressbar.OptionSetDescription(stage), progressbar.OptionSetWidth(30),
+		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.bar = bar
+	return func(done int64) { _ = bar.Add64(done) }
+}
+
+// endProgress takes the bar away. Call it before printing a result.
+func (p *process) endProgress() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.bar != nil {
+		_ = p.bar.Finish()
+		p.bar = nil
+	}
+}

@@ -1,0 +1,74 @@
+package jobs
+
+import (
+	"errors"
+
+	"github.com/spf13/pflag"
+
+	"dayclose/internal/clock"
+	"dayclose/internal/parts"
+	"dayclose/internal/store"
+	"dayclose/internal/usage"
+	"dayclose/sources"
+)
+
+// The values of --date-format.
+const (
+	CompactDates = "yyyymmdd"
+	DashedDates  = "yyyy-mm-dd"
+)
+
+// Output are the flags that say how tables are written. An empty one means its default.
+type Output struct {
+	Format       string `json:"format,omitempty"`
+	TimeEncoding string `json:"time_encoding,omitempty"`
+	DateFormat   string `json:"date_format,omitempty"`
+}
+
+// Bind defines the flags.
+func (o *Output) Bind(flags *pflag.FlagSet) {
+	flags.StringVar(&o.Format, "format", "", "format of the tables written: parquet (default), or text for Hive's")
+	flags.StringVar(&o.TimeEncoding, "time-encoding", "", "times in Parquet: text (default), or int96 for columns declared TIMESTAMP")
+	flags.StringVar(&o.DateFormat, "date-format", "", "how days are spelled in outputs: yyyymmdd (default) or yyyy-mm-dd")
+}
+
+// Encoding checks the flags.
+func (o *Output) Encoding(zone *clock.Zone) (parts.Encoding, error) {
+	err := errors.Join(
+		OneOf("--format", o.Format, parts.Parquet, parts.Text),
+		OneOf("--time-encoding", o.TimeEncoding, parts.Text, parts.Int96),
+		OneOf("--date-format", o.DateFormat, CompactDates, DashedDates))
+	if err == nil && o.TimeEncoding == parts.Int96 && o.Format != parts.Text && zone == nil {
+		err = usage.Errorf("--time-encoding int96 stores instants, so it needs --tz")
+	}
+	return parts.Encoding{Format: o.Format, TimeEncoding: o.TimeEncoding, Zone: zone}, err
+}
+
+// Spell spells a day as --date-format says.
+func (o *Output) Spell(day clock.Day) string {
+	if o.DateFormat == DashedDates {
+		return day.String()
+	}
+	return day.Compact()
+}
+
+// Partition names a day's partition.
+func (o *Output) Partition(day clock.Day) string { return "dt=" + o.Spell(day) }
+
+// RefuseOverlap fails if a folder that a job writes and an input lie one within the other:
+// the job would replace its input, or its next run would read its own output.
+func (e *Env) RefuseOverlap(written []store.Path, inputs ...*sources.Input) error {
+	for _, in := range inputs {
+		if in == nil {
+			continue
+		}
+		for _, root := range in.Roots() {
+			for _, folder := range written {
+				if folder.Contains(root) || root.Contains(folder) {
+					return usage.Errorf("the output %s overlaps the input %s %s; write it somewhere else", folder, in.Flag, root)
+				}
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,130 @@
+package reports
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+
+	"dayclose/internal/bucket"
+	"dayclose/internal/parts"
+	"dayclose/internal/publish"
+	"dayclose/internal/table"
+	"dayclose/reconcile"
+)
+
+// The folders below --out that hold a partition for each day, and the files of a day's reports.
+const (
+	DiscrepanciesFolder = "discrepancies"
+	ReportsFolder       = "reports"
+	SummaryFile         = "summary.json"
+	CSVFile             = "discrepancies.csv"
+	PageFile            = "report.html"
+)
+
+// A Writer stages a day's discrepancies and reports.
+type Writer struct {
+	tx        *publish.Tx
+	partition string // such as dt=20190731
+	budget    *bucket.Budget
+	workers   []*FindingWriter
+}
+
+// A FindingWriter takes one worker's findings.
+type FindingWriter struct {
+	budget *bucket.Budget
+	parts  *parts.Writer
+	spools [reconcile.Severities]spool
+	row    table.Row
+}
+
+// NewWriter claims the two folders of a partition in tx. Defer Close.
+func NewWriter(tx *publish.Tx, partition string, encoding parts.Encoding, budget *bucket.Budget) *Writer {
+	w := &Writer{tx: tx, partition: partition, budget: budget}
+	dir := DiscrepanciesFolder + "/" + partition
+	tx.Replace(dir)
+	tx.Replace(ReportsFolder + "/" + partition)
+	encoding.Buffer = budget.WriterBuffer() / 4
+	for range budget.Workers() {
+		create := func() (io.WriteCloser, error) { return tx.CreatePart(dir, encoding.Suffix()) }
+		w.workers = append(w.workers, &FindingWriter{budget: budget, parts: parts.NewWriter(create, reconcile.FindingSchema, encoding)})
+	}
+	return w
+}
+
+// Worker returns the writer of one of the budget's workers.
+func (w *Writer) Worker(worker int) *FindingWriter { return w.workers[worker] }
+
+// Add writes a finding.
+func (w *FindingWriter) Add(f *reconcile.Finding) error {
+	w.row = f.AppendRow(w.row[:0])
+	if err := w.parts.Write(w.row); err != nil {
+		return err
+	}
+	return w.spools[f.Cause.Severity()].add(w.budget, w.row)
+}
+
+// Finish closes the discrepancies and writes the reports.
+func (w *Writer) Finish(summary *Summary) error {
+	var err error
+	if summary.Findings == 0 {
+		err = w.workers[0].parts.Touch()
+	}
+	for _, worker := range w.workers {
+		err = errors.Join(err, worker.parts.Close())
+	}
+	if err == nil {
+		err = w.writeFile(CSVFile, w.writeCSV)
+	}
+	if err == nil {
+		err = w.writeFile(SummaryFile, func(out io.Writer) error { return WriteJSON(out, summary) })
+	}
+	return err
+}
+
+// WriteJSON writes a value as dayclose spells all its JSON for people and scripts.
+func WriteJSON(out io.Writer, value any) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+func (w *Writer) writeFile(name string, write func(io.Writer) error) error {
+	file, err := w.tx.CreateFile(ReportsFolder+"/"+w.partition, name)
+	if err != nil {
+		return err
+	}
+	defer file.Abort()
+	if err := write(file); err != nil {
+		return err
+	}
+	return file.Close()
+}
+
+func (w *Writer) writeCSV(out io.Writer) error {
+	// Without the byte-order mark, Excel reads Chinese in the system's own encoding.
+	if _, err := out.Write(AppendCSVHeader([]byte("\ufeff"), reconcile.FindingSchema)); err != nil {
+		return err
+	}
+	for severity := range reconcile.Severities {
+		var spools []*spool
+		for _, worker := range w.workers {
+			spools = append(spools, &worker.spools[severity])
+		}
+		if err := writeSpools(out, spools); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Close frees the scratch files.
+func (w *Writer) Close() {
+	for _, worker := range w.workers {
+		for _, s := range worker.spools {
+			if s.file != nil {
+				_ = s.file.Close() // no longer wanted
+			}
+		}
+	}
+}

@@ -1,0 +1,92 @@
+package sources
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"slices"
+)
+
+// MaxLine is the longest row of text or message that is read. Sqoop's largest inline BLOB takes 48 MiB.
+const MaxLine = 64 << 20
+
+// chunkSize keeps a chunk in the processor's cache between reading and decoding it.
+const chunkSize = 256 << 10
+
+var errLongLine = fmt.Errorf("a row is longer than the limit of %d MiB; check for a quote that is never closed, or for a file without line ends", MaxLine>>20)
+
+// A chunker cuts text into runs of whole rows.
+type chunker struct {
+	text  io.Reader
+	cut   func([]byte) int // the length of the whole rows at the start
+	rest  []byte
+	lines uint64 // before the next chunk
+	end   error
+}
+
+func cutLines(text []byte) int { return bytes.LastIndexByte(text, '\n') + 1 }
+
+// next fills buffer with a chunk, and gives the number of its first line. The rows
+// before a failure are delivered ahead of it. The end is io.EOF.
+func (c *chunker) next(buffer *[]byte) (chunk []byte, line uint64, err error) {
+	if c.end != nil {
+		return nil, c.lines, c.end
+	}
+	chunk = append((*buffer)[:0], c.rest...)
+	whole := 0
+	for whole == 0 && c.end == nil {
+		if len(chunk) >= MaxLine {
+			c.end = errLongLine
+			break
+		}
+		size := max(chunkSize, 2*len(chunk))
+		chunk = slices.Grow(chunk, size-len(chunk))
+		for len(chunk) < size && c.end == nil {
+			var n int
+			n, c.end = c.text.Read(chunk[len(chunk):size])
+			chunk = chunk[:len(chunk)+n]
+		}
+		if whole = len(chunk); c.end != io.EOF {
+			whole = c.cut(chunk)
+		}
+	}
+	*buffer, line = chunk, c.lines
+	if whole == 0 {
+		return nil, line, c.end
+	}
+	c.rest = append(c.rest[:0], chunk[whole:]...)
+	c.lines += uint64(bytes.Count(chunk[:whole], []byte{'\n'}))
+	return chunk[:whole], line, nil
+}
+
+// A lineRange yields the lines that begin within a range of bytes. Its text starts
+// one byte early, if it is not the first, to show whether a line begins at its start.
+type lineRange struct {
+	text     io.Reader
+	skipping bool  // the rest of the previous range's last line
+	left     int64 // until the range's last byte
+	done     bool
+}
+
+func (r *lineRange) Read(p []byte) (int, error) {
+	if r.done {
+		return 0, io.EOF
+	}
+	n, err := r.text.Read(p[:min(int64(len(p)), max(r.left, 0)+4096)])
+	if past := max(r.left, 0); int64(n) > past {
+		if end := bytes.IndexByte(p[past:n], '\n'); end >= 0 {
+			n, r.done, err = int(past)+end+1, true, nil
+		}
+	}
+	r.left -= int64(n)
+	if r.skipping {
+		end := bytes.IndexByte(p[:n], '\n')
+		if end < 0 {
+			// No line begins in this range. Reading on would make a long line cost each range that it covers.
+			r.done = r.left < 0
+			return 0, err
+		}
+		n, r.skipping = copy(p, p[end+1:n]), false
+	}
+	return n, err
+}
