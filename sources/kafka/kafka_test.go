@@ -92,13 +92,12 @@ func (b *broker) want(query, want string) {
 	}
 }
 
-func (b *broker) wantError(query, want string) error {
+func (b *broker) wantError(query, want string) {
 	b.t.Helper()
 	got, err := b.read(query)
 	if err == nil || !strings.Contains(err.Error(), want) {
 		b.t.Fatalf("got %q, %v; want an error with %q", got, err, want)
 	}
-	return err
 }
 
 func TestReadsTheWindowOfEveryPartition(t *testing.T) {
