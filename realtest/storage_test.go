@@ -32,13 +32,14 @@ func checkStore(t *testing.T, url string, stride int) {
 	t.Run("conforms", func(t *testing.T) { storetest.Conform(t, storePath(t, url+"/conform")) })
 	publishing := publishtest.At(t, url+"/publish")
 	t.Run("racing commits", func(t *testing.T) { publishing.Race(t, 10) })
+	t.Run("overlapping runs", func(t *testing.T) { publishing.Crowd(t, 4) })
 	t.Run("crashes", func(t *testing.T) { publishing.FailEach(t, storetest.Crash, stride) })
 	t.Run("overtaken runs", func(t *testing.T) { publishing.Overtake(t, 2*stride) })
 }
 
 func TestStorageOnMinIO(t *testing.T) {
 	server := servers.StartS3(t)
-	checkStore(t, server.URL, 1)
+	checkStore(t, server.URL, 2)
 	t.Run("wrong password", func(t *testing.T) {
 		t.Setenv("AWS_SECRET_ACCESS_KEY", "hunter2")
 		_, err := storePath(t, server.URL).List(t.Context())

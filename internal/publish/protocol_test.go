@@ -24,4 +24,5 @@ func TestAnOvertakenRunLeavesTheLaterResult(t *testing.T) {
 func TestOfRunsAtOnceOneCommits(t *testing.T) {
 	t.Parallel()
 	publishtest.At(t, t.TempDir()).Race(t, 15)
+	publishtest.At(t, t.TempDir()).Crowd(t, 8)
 }

@@ -1,8 +1,10 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"path"
 	"time"
@@ -18,6 +20,7 @@ type hdfsWriter struct {
 	ctx             context.Context
 	file            *hdfs.FileWriter
 	temporary, name string
+	size            int64
 }
 
 func (h *hdfsStore) Create(ctx context.Context, name string) (Writer, error) {
@@ -34,12 +37,54 @@ func (h *hdfsStore) Create(ctx context.Context, name string) (Writer, error) {
 }
 
 func (w *hdfsWriter) Write(data []byte) (int, error) {
+	start := w.size
+	// The loop also skips an empty write, which would add a block that never completes.
+	for rest := data; len(rest) > 0; rest = data[w.size-start:] {
+		if err := w.writeSome(rest); err != nil {
+			return int(w.size - start), err
+		}
+	}
+	return len(data), nil
+}
+
+func (w *hdfsWriter) writeSome(data []byte) error {
 	if err := w.ctx.Err(); err != nil {
-		return 0, err
+		return err
 	}
 	defer w.limitTime()()
 	n, err := w.file.Write(data)
-	return n, interpretHDFS(err)
+	w.size += int64(n)
+	if remote, ok := errors.AsType[hdfsException](err); !ok || path.Ext(remote.Exception()) != ".NotReplicatedYetException" {
+		return interpretHDFS(err)
+	}
+	if err := w.seal(); err != nil {
+		return err
+	}
+	return w.store.attempt(func(client *hdfs.Client) error {
+		file, err := client.Append(w.temporary)
+		if err == nil {
+			w.file = file
+		}
+		return err
+	})
+}
+
+// seal has the name node close the file. A busy one may answer "not yet" at the
+// end of a block, and the client cannot ask again, having forgotten the block.
+func (w *hdfsWriter) seal() error {
+	var sealed fs.FileInfo
+	err := w.store.call(w.ctx, func(client *hdfs.Client) error {
+		closed, err := client.RecoverLease(w.temporary)
+		if err != nil || !closed {
+			return cmp.Or(err, hdfs.ErrReplicating)
+		}
+		sealed, err = client.Stat(w.temporary)
+		return err
+	})
+	if err == nil && sealed.Size() != w.size {
+		return fmt.Errorf("HDFS kept %d of %d bytes; check the data nodes", sealed.Size(), w.size)
+	}
+	return err
 }
 
 // limitTime fails a write that stalls, until the function returned is called.
@@ -50,8 +95,17 @@ func (w *hdfsWriter) limitTime() func() {
 
 func (w *hdfsWriter) Close() error {
 	defer w.limitTime()()
-	// The first Close may come before the data nodes have told the name node.
-	err := w.store.call(w.ctx, func(*hdfs.Client) error { return w.file.Close() })
+	err := w.file.Close()
+	// The data nodes may not yet have told the name node, which is usually a matter of milliseconds.
+	for wait := 5 * time.Millisecond; errors.Is(err, hdfs.ErrReplicating) && wait < time.Second; wait *= 2 {
+		time.Sleep(wait)
+		err = w.file.Close()
+	}
+	if errors.Is(err, hdfs.ErrReplicating) {
+		err = w.seal()
+	} else {
+		err = interpretHDFS(err)
+	}
 	if err == nil {
 		err = w.store.call(w.ctx, func(client *hdfs.Client) error { return client.Rename(w.temporary, w.name) })
 	}

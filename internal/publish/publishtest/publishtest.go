@@ -259,3 +259,20 @@ func (s *Store) Race(t *testing.T, rounds int) {
 		settled(t, target, <-winners)
 	}
 }
+
+// Crowd lets runs begin at any moment, so that they finish each other's commits.
+func (s *Store) Crowd(t *testing.T, runs int) {
+	target, _ := s.targets(t, "crowd")
+	var group sync.WaitGroup
+	for worker := range 3 {
+		group.Go(func() {
+			for i := range runs {
+				if err := run(t.Context(), target, fmt.Sprint("run", worker, "-", i)); err != nil && !errors.Is(err, publish.ErrLost) {
+					t.Error(err)
+				}
+			}
+		})
+	}
+	group.Wait()
+	settled(t, target, published(t, target))
+}
