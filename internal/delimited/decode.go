@@ -94,6 +94,9 @@ func (d *Decoder) Decode(chunk []byte, each func(row table.Row, line int) error)
 			used = len(chunk)
 		}
 		text := l.trimLineEnd(chunk[:used])
+		if l.headerLine != nil && l.isTotals(text) {
+			return &Error{Line: line, Err: errTotals}
+		}
 		if l.repeatsHeader(text) {
 			isRow = false
 		} else if !d.quick || marked && l.hasMarks(text) || !d.quickRow(text) {
@@ -139,6 +142,18 @@ func (l *Layout) trimLineEnd(line []byte) []byte {
 // repeatsHeader finds the seams of files that were joined end to end.
 func (l *Layout) repeatsHeader(line []byte) bool {
 	return l.headerLine != nil && bytes.Equal(bytes.TrimPrefix(line, []byte("\ufeff")), l.headerLine)
+}
+
+var errTotals = errors.New("this looks like a spreadsheet's row of totals: remove it, or put its first field in quotes if it is data")
+
+// isTotals finds a row that a key of text would otherwise let pass: a word for a total, and some empty field.
+func (l *Layout) isTotals(line []byte) bool {
+	for _, word := range [...]string{"Total", "TOTAL", "Grand Total", "合计", "总计"} {
+		if len(line) > len(word) && string(line[:len(word)]) == word && l.atDelimiter(line[len(word):]) {
+			return bytes.HasSuffix(line, []byte(l.delimiter)) || bytes.Contains(line, []byte(l.delimiter+l.delimiter))
+		}
+	}
+	return false
 }
 
 // generalRow decodes the first row of text into d.row, whatever its spelling. A blank row is no row.

@@ -94,6 +94,10 @@ func (d *detector) delimiters() []string {
 	if d.delimiter != "" {
 		return []string{d.delimiter}
 	}
+	// Nobody types this one, so the others are then text, even where they seem to part a header.
+	if line, _, _ := bytes.Cut(d.head[d.start:], []byte("\n")); bytes.Contains(line, []byte(hiveDelimiter)) {
+		return []string{hiveDelimiter}
+	}
 	return usualDelimiters
 }
 

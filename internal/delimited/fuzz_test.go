@@ -72,7 +72,7 @@ func FuzzEqualsEncodingCSV(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body string) {
 		file := "id,v\n" + body
 		records, err := csv.NewReader(strings.NewReader(file)).ReadAll()
-		special := []string{`\N`, "externalLob", "id,v"}
+		special := []string{`\N`, "externalLob", "id,v", "Total,", "TOTAL,", "计,"}
 		if err != nil || !utf8.ValidString(body) || slices.ContainsFunc(special, func(s string) bool { return strings.Contains(body, s) }) {
 			return
 		}

@@ -72,7 +72,7 @@ func (n *nullSpellings) ruleFor(t *table.Type, position int) nullRule {
 	case table.JSON:
 		rule.empty, rule.quotedEmpty = true, true
 	case table.Untyped:
-		rule.word = n.holdsNumbers[position]
+		rule.word = n.holdsNumbers[position] && !n.given
 		// Without a schema the column may hold anything, and CSV's usual NULL is an empty field.
 		rule.empty = rule.empty || n.undeclared && !n.given && !n.hasHiveNull
 	}
