@@ -46,7 +46,10 @@ func (m *Manifest) restore(ctx context.Context, dir string, late *Manifest) erro
 			}
 		}
 	}
-	if _, marked := entries[successMarker]; marked || !m.owns(dir) || m.missing(dir, entries) != "" {
+	if !m.owns(dir) { // a late move makes its folder even as it fails
+		return m.target.Root.Join(dir).Remove(ctx)
+	}
+	if _, marked := entries[successMarker]; marked || m.missing(dir, entries) != "" {
 		return nil
 	}
 	err = m.remark(ctx, dir)
