@@ -86,7 +86,8 @@ func SetTolerances(amounts []Amount, settings []string) error {
 // differ compares two cells of the amount. Where either is a number it also gives
 // a minus b, counting NULL as zero, so that differences add up to that of the totals.
 func (a *Amount) differ(x, y table.Cell) (differs bool, by table.Number, measured bool) {
-	if x.Equal(y) {
+	// An extract has only six digits of a FLOAT, where the log has them all.
+	if x.Equal(y) || a.Type.Kind == table.Float && a.Type.Same(x, y) {
 		return false, by, false
 	}
 	if a.Numeric {
@@ -124,6 +125,11 @@ func NewMask(schema table.Schema, names []string) (Mask, error) {
 // Any reports whether one of the columns is hidden.
 func (m Mask) Any(columns []int) bool {
 	return slices.ContainsFunc(columns, func(at int) bool { return m[at] })
+}
+
+// HidesTimes reports whether a change time can be the value of a hidden column.
+func (m Mask) HidesTimes(shape *sources.Shape) bool {
+	return shape.UpdatedAt >= 0 && (m[shape.UpdatedAt] || shape.CreatedAt >= 0 && m[shape.CreatedAt])
 }
 
 // Show spells a value for a sentence: NULL, a bare number or time, or text in quotes.

@@ -51,7 +51,7 @@ func (a *Auditor) Audit(key table.Row, x *fusion.Decision) error {
 		a.key = append(a.key[:0], a.keySchema.KeyText(key)...)
 	}
 	changedAt := [2]clock.Wall{a.changed(x.Offline.Candidate), changed(x.Realtime.Candidate)}
-	a.begin(a.key, x.Src, changedAt)
+	a.begin(a.key, x.Src, changedAt, a.Mask.HidesTimes(a.Shape))
 	if cause != NoCause {
 		a.count(cause, max(changedAt[0], changedAt[1]))
 		a.pick(a.cells[0], liveRow(x.Offline.Candidate))

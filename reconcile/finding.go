@@ -24,6 +24,9 @@ type Finding struct {
 	Size float64 // roughly the size of the difference; only for finding the largest
 }
 
+// ComparedSides names the two tables of a comparison.
+var ComparedSides = [2]string{"left", "right"}
+
 // FindingSchema is the schema of the discrepancies of every table.
 var FindingSchema = table.Schema{
 	textColumn("row_key"), textColumn("cause"), textColumn("severity"), textColumn("column_name"),

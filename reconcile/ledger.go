@@ -62,7 +62,10 @@ func (l *ledger) amountsDiffer() bool {
 }
 
 // begin starts a key that has findings.
-func (l *ledger) begin(key []byte, src int, changedAt [2]clock.Wall) {
+func (l *ledger) begin(key []byte, src int, changedAt [2]clock.Wall, hideTimes bool) {
+	if hideTimes {
+		changedAt = [2]clock.Wall{clock.NoWall, clock.NoWall}
+	}
 	l.finding = Finding{Key: key, Src: src, ChangedAt: changedAt}
 	l.worst = Severities
 }

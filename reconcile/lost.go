@@ -53,6 +53,9 @@ func (a *Auditor) DescribeGap(gap fusion.Gap) string {
 		from = a.committed(gap.Previous).String()
 	}
 	when := fmt.Sprintf("between %s and %s", from, a.committed(gap.Next))
+	if a.Mask.HidesTimes(a.Shape) { // a commit time gives the update time away
+		when = "between " + Masked + " and " + Masked
+	}
 	switch {
 	case gap.Next.Op == changelog.Insert:
 		return "a delete was lost " + when

@@ -13,6 +13,9 @@ import (
 // LargestKept is how many findings of each severity a tally keeps, for the audit page.
 const LargestKept = 300
 
+// LongestKept is where a kept finding's texts are cut.
+const LongestKept = 2000
+
 // A Tally counts what one worker has seen. Tallies merge in any order to the same
 // result, and travel between processes as JSON. Totals is the form that is published.
 type Tally struct {
@@ -155,7 +158,7 @@ func (t *Tally) consider(f *Finding) {
 	}
 	kept := *f
 	for _, text := range []*[]byte{&kept.Key, &kept.Values[0], &kept.Values[1], &kept.Difference, &kept.Detail} {
-		*text = bytes.Clone((*text)[:min(len(*text), 2000)])
+		*text = bytes.Clone((*text)[:min(len(*text), LongestKept)])
 	}
 	if t.Largest[severity] = append(t.Largest[severity], kept); len(t.Largest[severity]) == 2*LargestKept {
 		floor := t.largest(severity)[LargestKept-1]

@@ -41,12 +41,14 @@ type CauseCount struct {
 }
 
 // AmountTotals sums an amount over each side's live candidates and over the live kept rows.
-// The totals are nil for a column that is not a number, and for a masked one.
+// A comparison has Left and Right instead. A column that is masked, or no number, has no totals.
 type AmountTotals struct {
 	Column      string                  `json:"column"`
-	Offline     *table.Number           `json:"offline_total"`
-	Realtime    *table.Number           `json:"realtime_total"`
-	Fused       *table.Number           `json:"fused_total"`
+	Offline     *table.Number           `json:"offline_total,omitempty"`
+	Realtime    *table.Number           `json:"realtime_total,omitempty"`
+	Fused       *table.Number           `json:"fused_total,omitempty"`
+	Left        *table.Number           `json:"left_total,omitempty"`
+	Right       *table.Number           `json:"right_total,omitempty"`
 	Differences map[Severity]Difference `json:"differences"`
 }
 

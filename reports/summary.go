@@ -3,7 +3,9 @@
 package reports
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -15,6 +17,9 @@ import (
 
 // SummaryVersion is the version of summary.json. Within one, fields are only added.
 const SummaryVersion = 1
+
+// Clean is the verdict of a run that has no suspect and no repaired key.
+const Clean = "clean"
 
 // A Summary is summary.json.
 type Summary struct {
@@ -87,7 +92,7 @@ func DescribeInput(side string, in *sources.Input) Input {
 // NewSummary starts the summary of a tallied run.
 func NewSummary(command, tableName string, day clock.Day, totals reconcile.Totals) *Summary {
 	s := &Summary{
-		Version: SummaryVersion, Command: command, Table: tableName, Date: day, Verdict: "clean", Published: true,
+		Version: SummaryVersion, Command: command, Table: tableName, Date: day, Verdict: Clean, Published: true,
 		Totals: totals, NotChecked: []Unchecked{}, Warnings: []string{},
 	}
 	for _, severity := range []reconcile.Severity{reconcile.Repaired, reconcile.Suspect} {
@@ -96,6 +101,31 @@ func NewSummary(command, tableName string, day clock.Day, totals reconcile.Total
 		}
 	}
 	return s
+}
+
+// Compares reports whether the run set two tables against each other, and so kept no rows.
+func (s *Summary) Compares() bool { return s.Command == "compare" }
+
+func (s *Summary) sides() [2]string {
+	if s.Compares() {
+		return reconcile.ComparedSides
+	}
+	return [2]string{sources.Offline.String(), sources.Realtime.String()}
+}
+
+// suspectAmounts lists the amounts in which suspect keys differ by a figure that may be shown.
+func (s *Summary) suspectAmounts() []reconcile.AmountTotals {
+	return slices.DeleteFunc(slices.Clone(s.Amounts), func(a reconcile.AmountTotals) bool {
+		suspect := a.Differences[reconcile.Suspect]
+		return suspect.Keys == 0 || suspect.Gross == nil
+	})
+}
+
+// worstOutages lists at most so many outages, those with the most keys first.
+func (s *Summary) worstOutages(most int) []reconcile.Outage {
+	outages := slices.Clone(s.Outages)
+	slices.SortStableFunc(outages, func(a, b reconcile.Outage) int { return cmp.Compare(b.Keys, a.Keys) })
+	return outages[:min(len(outages), most)]
 }
 
 // Skip records a check that the inputs did not allow.
@@ -112,6 +142,8 @@ func (s *Summary) Warn(format string, args ...any) {
 func (s *Summary) Headline() string {
 	suspect, repaired := s.KeysBySeverity[reconcile.Suspect], s.KeysBySeverity[reconcile.Repaired]
 	switch {
+	case suspect > 0 && s.Compares():
+		return fmt.Sprintf("The two tables disagree on %s of %s.", humanize.Comma(suspect), Count(s.Keys, "key"))
 	case suspect > 0:
 		return fmt.Sprintf("%s of %s may be wrong.", humanize.Comma(suspect), Count(s.Keys, "key"))
 	case repaired > 0:

@@ -1,10 +1,8 @@
 package reports
 
 import (
-	"cmp"
 	"fmt"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -27,7 +25,7 @@ func (s *Summary) Print(out io.Writer) error {
 	var text strings.Builder
 	line := func(format string, args ...any) { text.WriteString(Printable(fmt.Sprintf(format, args...)) + "\n") }
 	line("%s %s: %s", s.Table, s.Date, s.Headline())
-	if s.Command == "fuse" {
+	if !s.Compares() {
 		line("%s: %s", Count(s.Rows, "row"), s.describeRows())
 	}
 	s.printCauses(&text)
@@ -35,12 +33,10 @@ func (s *Summary) Print(out io.Writer) error {
 	if len(s.Outages) > 0 {
 		line("")
 		line("Versions were lost at these times, and deletes may have been lost with them:")
-		outages := slices.Clone(s.Outages)
-		slices.SortStableFunc(outages, func(a, b reconcile.Outage) int { return cmp.Compare(b.Keys, a.Keys) })
-		for _, outage := range outages[:min(len(outages), outagesShown)] {
+		for _, outage := range s.worstOutages(outagesShown) {
 			line("  %s", DescribeOutage(outage))
 		}
-		if more := len(outages) - outagesShown; more > 0 {
+		if more := len(s.Outages) - outagesShown; more > 0 {
 			line("  and %d shorter", more)
 		}
 	}
@@ -58,7 +54,7 @@ func (s *Summary) Print(out io.Writer) error {
 		line("Gate tripped: %s.", strings.Join(s.Gate.Reasons, "; "))
 		if s.Gate.Accepted != "" {
 			line("Accepted all the same: %s", s.Gate.Accepted)
-		} else if s.Command == "fuse" {
+		} else if !s.Compares() {
 			line("The increment was kept back.")
 		}
 	}
@@ -93,10 +89,7 @@ func (s *Summary) printCauses(text *strings.Builder) {
 
 // printAmounts lists the amounts in which suspect keys differ.
 func (s *Summary) printAmounts(text *strings.Builder) {
-	amounts := slices.DeleteFunc(slices.Clone(s.Amounts), func(a reconcile.AmountTotals) bool {
-		suspect := a.Differences[reconcile.Suspect]
-		return suspect.Keys == 0 || suspect.Gross == nil
-	})
+	amounts := s.suspectAmounts()
 	if len(amounts) == 0 {
 		return
 	}

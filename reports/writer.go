@@ -78,6 +78,9 @@ func (w *Writer) Finish(summary *Summary) error {
 	if err == nil {
 		err = w.writeFile(SummaryFile, func(out io.Writer) error { return WriteJSON(out, summary) })
 	}
+	if err == nil {
+		err = w.writeFile(PageFile, summary.WritePage)
+	}
 	return err
 }
 

@@ -1,0 +1,264 @@
+package reports
+
+import (
+	"bytes"
+	"cmp"
+	_ "embed" // the page's body
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"dayclose/internal/clock"
+	"dayclose/internal/table"
+	"dayclose/reconcile"
+)
+
+//go:embed html/report.html
+var reportHTML string
+
+var reportPage = NewPage(reportHTML)
+
+// The page stays small enough to mail, and quick to write for hundreds of tables. The CSV has the rest.
+var findingsOnPage = [reconcile.Severities]int{reconcile.Suspect: reconcile.LargestKept, reconcile.Repaired: 100, reconcile.Expected: 50}
+
+const (
+	outagesOnPage = 12
+	amountsNamed  = 3   // in the verdict
+	longestText   = 300 // bytes of one value
+)
+
+// WritePage writes report.html.
+func (s *Summary) WritePage(out io.Writer) error {
+	page := &auditPage{Summary: s, Sides: s.sides(), WorstOutages: s.worstOutages(outagesOnPage)}
+	page.addSeverities()
+	page.addAmounts()
+	page.addFindings()
+	return reportPage.Write(out, fmt.Sprintf("%s %s: %s", s.Table, s.Date, page.Label()), page)
+}
+
+// An auditPage is a summary as report.html's template needs it.
+type auditPage struct {
+	*Summary
+	Sides        [2]string
+	Severities   []severityLine
+	TotalNames   []string
+	AmountRows   []amountRow
+	WorstOutages []reconcile.Outage
+	Shown        []findingRow
+}
+
+// Tone is the style of the verdict. What was not all checked does not look clean.
+func (p *auditPage) Tone() string {
+	if p.Verdict == Clean && len(p.NotChecked)+len(p.Warnings) > 0 {
+		return "partial"
+	}
+	return p.Verdict
+}
+
+// Label is the verdict in a word or two.
+func (p *auditPage) Label() string {
+	return map[string]string{"suspect": "Needs attention", "repaired": "Repaired", "partial": "Clean, with reservations", Clean: "Clean"}[p.Tone()]
+}
+
+// AtStake names the amounts in which suspect keys differ most.
+func (p *auditPage) AtStake() string {
+	amounts := p.suspectAmounts()
+	gross := func(a reconcile.AmountTotals) *table.Number { return a.Differences[reconcile.Suspect].Gross }
+	slices.SortStableFunc(amounts, func(a, b reconcile.AmountTotals) int { return gross(b).Cmp(*gross(a)) })
+	var named []string
+	for _, amount := range amounts[:min(len(amounts), amountsNamed)] {
+		named = append(named, Grouped(gross(amount))+" in "+amount.Column)
+	}
+	if more := len(amounts) - len(named); more > 0 {
+		named = append(named, "less in "+Count(int64(more), "other amount"))
+	}
+	if last := len(named) - 1; last > 0 {
+		return strings.Join(named[:last], ", ") + " and " + named[last]
+	}
+	return strings.Join(named, "")
+}
+
+type rank struct {
+	Src            int
+	Meaning, Width string
+	Rows           int64
+}
+
+// Ranks lists the rows by src.
+func (p *auditPage) Ranks() (ranks []rank) {
+	for i, meaning := range []string{
+		"The nightly extract (offline), changed on the day", "The change log (realtime), changed on the day",
+		"The nightly extract, changed on another day", "The change log, changed on another day",
+	} {
+		rows := p.RowsBySrc[strconv.Itoa(i+1)]
+		ranks = append(ranks, rank{i + 1, meaning, fmt.Sprintf("%.1f", scaled(rows, p.Rows, 100, 0.5)), rows})
+	}
+	return ranks
+}
+
+// scaled is the length of a bar. Anything above zero can be seen.
+func scaled(n, most int64, full, least float64) float64 {
+	if n == 0 {
+		return 0
+	}
+	return max(least, full*float64(n)/float64(most))
+}
+
+type severityLine struct {
+	severity      reconcile.Severity
+	Name, Meaning string
+	Keys, Peak    int64
+	Bars          []bar
+}
+
+type bar struct {
+	X, Y  int
+	Title string
+}
+
+func (p *auditPage) addSeverities() {
+	meanings := []string{"the kept row may be wrong", "a faulty source was made good", "they differ, and nothing is broken"}
+	if p.Compares() {
+		meanings = []string{"the two tables disagree", "", "they differ by changes after the day"}
+	}
+	for i, meaning := range meanings {
+		if severity := reconcile.Severity(i); meaning != "" {
+			line := severityLine{severity: severity, Name: severity.String(), Meaning: meaning, Keys: p.KeysBySeverity[severity]}
+			p.addBars(&line)
+			p.Severities = append(p.Severities, line)
+		}
+	}
+}
+
+// addBars draws in a box of 280 by 50: ten for each hour, and twenty at each end for the other days.
+func (p *auditPage) addBars(line *severityLine) {
+	for _, hour := range p.Hours {
+		line.Peak = max(line.Peak, hour[line.severity])
+	}
+	for slot, hour := range p.Hours {
+		x, when := 11+10*slot, fmt.Sprintf("%02d:00 to %02d:00", slot-1, slot)
+		switch slot {
+		case 0:
+			x, when = 6, "Before the day, or at no known time"
+		case len(p.Hours) - 1:
+			x, when = 266, "After the day"
+		}
+		if keys := hour[line.severity]; keys > 0 {
+			line.Bars = append(line.Bars, bar{x, 50 - int(scaled(keys, line.Peak, 48, 2)), when + ": " + Count(keys, "key")})
+		}
+	}
+}
+
+type amountRow struct {
+	Column string
+	Cells  []amountCell
+}
+
+type amountCell struct {
+	Label, Text, Class string
+	Span               int
+}
+
+func (p *auditPage) addAmounts() {
+	if p.TotalNames = p.Sides[:]; !p.Compares() {
+		p.TotalNames = []string{p.Sides[0], p.Sides[1], "kept"}
+	}
+	for _, amount := range p.Amounts {
+		row, totals := amountRow{Column: amount.Column}, []*table.Number{cmp.Or(amount.Offline, amount.Left), cmp.Or(amount.Realtime, amount.Right), amount.Fused}
+		if totals[0] == nil {
+			row.Cells = append(row.Cells, amountCell{"Total", "masked, or not a number", "none", len(p.TotalNames)})
+		} else {
+			for i, name := range p.TotalNames {
+				row.Cells = append(row.Cells, amountCell{Label: capitalize(name) + " total", Text: Grouped(totals[i])})
+			}
+		}
+		for _, line := range p.Severities {
+			row.Cells = append(row.Cells, differenceCells(line.severity, amount.Differences[line.severity])...)
+		}
+		p.AmountRows = append(p.AmountRows, row)
+	}
+}
+
+func differenceCells(severity reconcile.Severity, d reconcile.Difference) []amountCell {
+	label, class := capitalize(severity.String()), ""
+	if d.Keys == 0 {
+		class = "none"
+	} else if severity == reconcile.Suspect {
+		class = "suspect strong"
+	}
+	if d.Gross == nil {
+		return []amountCell{{label, Count(d.Keys, "key"), class, 2}}
+	}
+	return []amountCell{{label + ", net", Grouped(d.Net), class, 1}, {label + ", gross", Grouped(d.Gross), class, 1}}
+}
+
+type findingRow struct {
+	Key, Command, Severity, Cause, Column, First, Second, Difference, Note string
+}
+
+// AllShown reports whether the page lists every finding.
+func (p *auditPage) AllShown() bool { return int64(len(p.Shown)) == p.Findings }
+
+func (p *auditPage) addFindings() {
+	room, explain := findingsOnPage, ShellCommand(p.Explain...)+" -- "
+	for i := range p.Largest {
+		f := &p.Largest[i]
+		severity := f.Cause.Severity()
+		if room[severity]--; room[severity] < 0 {
+			continue
+		}
+		row := findingRow{
+			Key: excerpt(f.Key), Severity: severity.String(), Cause: f.Cause.String(), Column: Printable(f.Column), Note: p.note(f),
+			First: pageValue(f, f.Values[0]), Second: pageValue(f, f.Values[1]),
+		}
+		if f.Difference != nil {
+			row.Difference = pageValue(f, f.Difference)
+		}
+		// A key that was cut short would name another, and no command line can hold a NUL.
+		if p.Explain != nil && len(f.Key) < reconcile.LongestKept && !bytes.Contains(f.Key, []byte{0}) {
+			row.Command = explain + ShellCommand(string(f.Key))
+		}
+		p.Shown = append(p.Shown, row)
+	}
+}
+
+// note gives a finding's detail, or else the change times that its cause speaks of.
+func (p *auditPage) note(f *reconcile.Finding) string {
+	if len(f.Detail) > 0 {
+		return excerpt(f.Detail)
+	}
+	var times []string
+	for side, at := range f.ChangedAt {
+		if at == clock.NoWall {
+			continue
+		}
+		layout := "15:04:05"
+		if at.Day() != p.Date {
+			layout = "15:04:05 on 2006-01-02"
+		}
+		times = append(times, p.Sides[side]+" changed at "+at.Time().Format(layout))
+	}
+	return strings.Join(times, ", ")
+}
+
+func pageValue(f *reconcile.Finding, value []byte) string {
+	if value == nil {
+		return "none"
+	}
+	if number, err := table.ParseNumber(value); err == nil && f.Difference != nil {
+		return Grouped(&number)
+	}
+	return excerpt(value)
+}
+
+func excerpt(text []byte) string {
+	switch {
+	case len(text) == 0:
+		return `""`
+	case len(text) > longestText:
+		return Printable(strings.ToValidUTF8(string(text[:longestText]), "")) + "…"
+	}
+	return Printable(string(text))
+}
