@@ -2,6 +2,7 @@ package sim
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -13,70 +14,82 @@ type Evidence struct {
 	// Shown: a before-image, among the day's changes or on the first change after midnight, is a
 	// version from before midnight that the log lacks.
 	Shown bool
-	// Held: some input has the key's row as it stood at midnight, or the delete that removed it.
+	// Held: an input has the key as it stood at midnight. That is the extract, the change that
+	// left it so, or the change that replaced it.
 	Held bool
+	// Undated: a lost change left update_time alone, so nothing says when it was made.
+	Undated bool
+	// Crowded: a lost change came within a minute of another, so times do not order the two.
+	Crowded bool
 }
 
-// A trail follows one key through the changes that arrived.
-type trail struct {
-	Evidence
-	last     *change
-	pastDay  bool // a change after midnight has arrived
-	lastLost bool // the key's last change before midnight was lost
+// A sighting is a key's part in an event.
+type sighting struct {
+	change
+	*event
+	lost bool
 }
 
-// Evidence judges each key that changed in the day's stretch of the log or is in its extract.
+// Evidence judges each key that changed in the day's stretch of the log.
 func (l *Log) Evidence(day int, full bool) map[string]Evidence {
 	w := l.world
-	midnight := startOf(day + 1)
-	dayBegan, dayEnded := startOf(day).wall(), midnight.wall()
-	truth := w.Table(day)
-	trails := map[string]*trail{}
-	follow := func(key string) *trail {
-		if trails[key] == nil {
-			trails[key] = &trail{}
-		}
-		return trails[key]
-	}
-	holds := func(key string, row *Row) bool {
-		want, live := truth[key]
-		return live && row != nil && *row == want
-	}
-
-	for _, e := range w.between(startOf(day)-l.late, midnight+lookahead) {
+	histories := map[string][]sighting{}
+	for _, e := range w.between(startOf(day)-l.late, startOf(day+1)+lookahead) {
 		for key, c := range w.perKey(e) {
-			t := follow(key)
-			if e.committed < midnight {
-				t.lastLost = l.lost[e]
-			}
-			if l.lost[e] {
-				t.Lost = true
-				continue
-			}
-			t.Held = t.Held || holds(key, c.before) || holds(key, c.after)
-			if c.before != nil && !t.pastDay && e.committed >= startOf(day) && c.before.changeTime() < dayEnded {
-				if t.last == nil {
-					t.Shown = c.before.changeTime() >= dayBegan
-				} else if t.last.after == nil || *t.last.after != *c.before {
-					t.Shown = true
-				}
-			}
-			t.last, t.pastDay = &c, e.committed >= midnight
+			histories[key] = append(histories[key], sighting{c, e, l.lost[e]})
 		}
 	}
-	for key, row := range w.Extract(day, full) {
-		t := follow(key)
-		t.Held = t.Held || holds(key, &row)
-	}
-
-	evidence := make(map[string]Evidence, len(trails))
-	for key, t := range trails {
-		if _, live := truth[key]; !live {
-			t.Held = !t.lastLost
+	truth, extract := w.Table(day), w.Extract(day, full)
+	evidence := make(map[string]Evidence, len(histories))
+	for key, history := range histories {
+		known := Evidence{Shown: shown(history, day), Held: logHolds(history, day)}
+		if row, live := truth[key]; live && extract[key] == row {
+			known.Held = true
 		}
-		evidence[key] = t.Evidence
+		for i, s := range history {
+			if s.lost {
+				known.Lost = true
+				known.Undated = known.Undated || s.after != nil && s.after.changeTime() != s.began.wall()
+			}
+			if i > 0 && (s.lost || history[i-1].lost) && s.committed-history[i-1].committed <= minute {
+				known.Crowded = true
+			}
+		}
+		evidence[key] = known
 	}
 	return evidence
+}
+
+func logHolds(history []sighting, day int) bool {
+	var last, next *sighting // on either side of midnight
+	for _, s := range history {
+		if s.committed >= startOf(day+1) {
+			next = &s
+			break
+		}
+		last = &s
+	}
+	if next != nil && !next.lost && (next.before != nil || last == nil || !last.lost) {
+		return true // an insert shows that there was no row, but not since when
+	}
+	return last != nil && !last.lost && last.committed >= startOf(day)
+}
+
+func shown(history []sighting, day int) bool {
+	arrived := slices.DeleteFunc(slices.Clone(history), func(s sighting) bool { return s.lost })
+	for i, s := range arrived {
+		if s.before != nil && s.began >= startOf(day) && s.before.changeTime() < startOf(day+1).wall() {
+			// The day's first change replaces a row of an earlier day's log.
+			belongs := s.before.changeTime() >= startOf(day).wall() || i > 0 && arrived[i-1].began >= startOf(day)
+			if belongs && !slices.ContainsFunc(arrived, func(other sighting) bool { return valueOf(other.after) == *s.before }) {
+				return true
+			}
+		}
+		if s.committed >= startOf(day+1) {
+			break
+		}
+	}
+	return false
 }
 
 // Story lists a key's changes around a day, in commit order, for the message of a failed test.

@@ -173,19 +173,17 @@ func spellTwos(twos parquet.FixedLenByteArray) string {
 	return spellCents(cents.Int64())
 }
 
-// readValues goes value by value, since the library may reuse a page's bytes for the next.
 func readValues[T any](column *schema.Column, records []map[string]string,
 	read func(int64, []T, []int16, []int16) (int64, int, error), spell func(T) string,
 ) error {
-	value, level := make([]T, 1), make([]int16, 1)
-	for _, record := range records {
-		rows, defined, err := read(1, value, level, nil)
-		if err != nil || rows != 1 {
-			return errors.Join(err, fmt.Errorf("column %s ends early", column.Name()))
-		}
+	values, levels := make([]T, len(records)), make([]int16, len(records))
+	if rows, _, err := read(int64(len(records)), values, levels, nil); err != nil || rows != int64(len(records)) {
+		return errors.Join(err, fmt.Errorf("column %s ends early", column.Name()))
+	}
+	for i, record := range records {
 		record[column.Name()] = Null
-		if defined == 1 {
-			record[column.Name()] = spell(value[0])
+		if levels[i] == column.MaxDefinitionLevel() {
+			record[column.Name()], values = spell(values[0]), values[1:]
 		}
 	}
 	return nil

@@ -11,9 +11,10 @@ type slot struct {
 	row      *Row // nil while there is none
 	earlier  *Row // the version before row
 	changed  moment
-	recently []echo // the changes of the last longestWait seconds
+	recently []echo // its changes of the last two minutes
 }
 
+// An echo is a change as one key sees it. No row is the zero Row.
 type echo struct {
 	before, after Row
 	began         moment
@@ -164,7 +165,7 @@ func (p *player) transaction() {
 	if p.now-s.changed < 5 && p.chance(0.3) {
 		// The statement began earlier, and waited for the lock of the change before it.
 		began -= 1 + p.within(longestWait)
-		if !p.config.MidnightWaits || s.changed/oneDay != p.now/oneDay || p.now < oneDay {
+		if !p.config.MidnightWaits || s.row == nil || s.changed/oneDay != p.now/oneDay || p.now < oneDay {
 			began = max(began, p.now-p.now%oneDay)
 		}
 	} else if p.chance(0.12) {
@@ -189,7 +190,7 @@ func (p *player) statement(s *slot, began moment) []change {
 		return p.apply(began, s, s, p.newRow(s, began))
 	case n < 12:
 		return p.apply(began, s, s, nil)
-	case n < 19:
+	case n < 19 && began/oneDay == p.now/oneDay: // or nothing of the new key would show its day
 		to := p.anySlot()
 		if to.row != nil || began != p.now { // only s is known to have held a lock
 			to = p.newSlot()
@@ -239,8 +240,15 @@ func (p *player) stamped(row Row, began moment) *Row {
 // apply takes the row out of one slot and puts its next version, if any, into the same or another.
 func (p *player) apply(began moment, from, to *slot, after *Row) []change {
 	before := from.row
-	if !p.config.Echoes && from.echoes(began, after, p.now) {
-		return nil
+	steps := map[*slot]echo{from: {before: valueOf(before), began: began}}
+	steps[to] = echo{valueOf(to.row), valueOf(after), began}
+	for s, step := range steps {
+		if !p.config.Echoes && s.echoes(step, p.now) {
+			return nil
+		}
+	}
+	for s, step := range steps {
+		s.recently = append(s.recently, step)
 	}
 	from.row = nil
 	to.row, to.earlier = after, before
@@ -249,21 +257,21 @@ func (p *player) apply(began moment, from, to *slot, after *Row) []change {
 	return []change{{before, after}}
 }
 
-// echoes reports whether the same change was already made in the same second, and else remembers it.
-func (s *slot) echoes(began moment, after *Row, now moment) bool {
-	this := echo{began: began}
-	if s.row != nil {
-		this.before = *s.row
+func valueOf(row *Row) Row {
+	if row == nil {
+		return Row{}
 	}
-	if after != nil {
-		this.after = *after
-	}
-	s.recently = slices.DeleteFunc(s.recently, func(e echo) bool { return e.began < now-longestWait })
-	if slices.Contains(s.recently, this) {
-		return true
-	}
-	s.recently = append(s.recently, this)
-	return false
+	return *row
+}
+
+// echoes reports whether a change repeats one of the same second, or closes a loop of recent
+// changes in which no change time shows where it began.
+func (s *slot) echoes(this echo, now moment) bool {
+	s.recently = slices.DeleteFunc(s.recently, func(e echo) bool { return e.began < now-2*minute })
+	old := func(row Row) bool { return row == Row{} || row.changeTime() < (now-2*minute).wall() }
+	return slices.ContainsFunc(s.recently, func(e echo) bool {
+		return e == this || e.before == this.after && old(this.before) && old(this.after)
+	})
 }
 
 // hotUpdate is a payment into a platform's own account.

@@ -36,10 +36,10 @@ type Config struct {
 	Remarks []string
 	// Silent is the share of updates and key changes that leave update_time alone.
 	Silent float64
-	// MidnightWaits lets a statement that began before midnight wait for a change made after it.
+	// MidnightWaits lets an update or delete that began before midnight wait for a change made after it.
 	MidnightWaits bool
-	// Echoes lets a key undergo the very same change twice in one second. Without a binlog
-	// position that cannot be told from a replay.
+	// Echoes allows what only binlog positions can put in order: the very same change twice in a
+	// second, which looks like a replay, and silent changes that go round in a loop within a minute.
 	Echoes bool
 	// HotVersions gives one more row, World.HotKey, this many versions each day.
 	HotVersions int
