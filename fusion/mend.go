@@ -2,11 +2,9 @@ package fusion
 
 import (
 	"cmp"
+	"math/bits"
 	"slices"
 
-	"github.com/zeebo/xxh3"
-
-	"dayclose/internal/clock"
 	"dayclose/sources"
 	"dayclose/sources/changelog"
 )
@@ -32,7 +30,7 @@ func (d *Decider) mend(changes []*sources.Version) {
 		}
 	}
 	if fewest > 0 && crowded {
-		try(d.newChain(changes).order())
+		try(bestOrder(d.runs(changes)))
 	}
 	if fewest > 0 && !asDelivered {
 		d.alternative = append(d.alternative[:0], changes...)
@@ -41,161 +39,119 @@ func (d *Decider) mend(changes []*sources.Version) {
 	}
 }
 
-// A chain links changes by their images. Each image is a node, and each change an
-// edge from its before-image to the row that it leaves, so the true order is a
-// trail over all edges. Losses cut it into several. A row can return to an earlier
-// image, so the trail is found as in Hierholzer's algorithm: walk until stuck, then
-// splice in the loops that the walk passed by. Each edge is handled once.
-type chain struct {
-	changes []*sources.Version // by commit time
-	edges   []edge
-	nodes   []node
-	oldest  int32 // the first edge that no trail holds
+// What an order has to assume, from the most likely to the least.
+const (
+	waitCost       = 1       // a change waited for a lock behind a later one
+	lossCost       = 1 << 24 // a change was lost
+	impossibleCost = 1 << 40 // a wait of over a minute, or a transaction out of its own order
+)
+
+// A draft is the beginning of an order of runs.
+type draft struct {
+	cost int64
+	// All runs before oldest are placed, and those after it whose bit is set in placed.
+	oldest int
+	placed uint64
+	image  int32 // the one that the last run left
+	path   *path
 }
 
-const none = -1
-
-type edge struct {
-	from, to        int32
-	nextOut, nextIn int32      // the next edges, in time, that share its nodes
-	after           int32      // the next edge of its trail
-	earliest        clock.Wall // the change time of its before-image
-	used            bool
+type path struct {
+	previous *path
+	run      *run
 }
 
-type node struct {
-	out, in int32 // the first edges that may be unused
-	visited int32 // the latest edge by which a trail came here
-}
-
-type trail struct{ first, last int32 }
-
-func (d *Decider) newChain(changes []*sources.Version) *chain {
-	c := &chain{changes: changes, edges: make([]edge, len(changes)), nodes: []node{{none, none, none}}}
-	const noRow = 0
-	known := make(map[uint64]int32, len(changes)+1)
-	nodeOf := func(image []byte) int32 {
-		hash := xxh3.Hash(image) // a collision costs an order, which breaks then rejects
-		if _, ok := known[hash]; !ok {
-			known[hash], c.nodes = int32(len(c.nodes)), append(c.nodes, node{none, none, none})
-		}
-		return known[hash]
+// bestOrder searches for the cheapest order of runs, which are sorted by when they can have begun.
+//
+// The changes of a log without losses chain into one trail, but no greedy walk finds it: a row
+// returns to earlier images (above all to "no row"), and times are up to a minute out. So the
+// search keeps the cheapest drafts of each length, and extends each by the oldest runs that it
+// lacks. That is exact for the few changes that an ordinary key has in a minute, and takes
+// time in proportion to the size of a hot key. Of equal orders, the one nearest to the given wins.
+func bestOrder(runs []run) []*sources.Version {
+	width, reach := 64, 16
+	if len(runs) > 2000 {
+		width, reach = 8, 8
 	}
-	for i := len(changes) - 1; i >= 0; i-- {
-		v, e := changes[i], edge{from: noRow, to: noRow, after: none}
-		committed := d.Shape.Parser.Clock.Zone.Wall(v.Commit)
-		if e.earliest = committed - 1; v.Op != changelog.Insert {
-			e.from, e.earliest = nodeOf(d.before(v)), max(d.Shape.ChangedBefore(v), committed-lockWait)
-		}
-		if v.Live() {
-			e.to = nodeOf(v.Row)
-		}
-		e.nextOut, e.nextIn = c.nodes[e.from].out, c.nodes[e.to].in
-		c.nodes[e.from].out, c.nodes[e.to].in, c.edges[i] = int32(i), int32(i), e
-	}
-	return c
-}
-
-// order returns the changes trail by trail.
-func (c *chain) order() []*sources.Version {
-	var trails []trail
-	for c.advance() {
-		if len(trails) > 0 && c.extend(&trails[len(trails)-1]) {
-			continue
-		}
-		found := c.walkBack()
-		if c.edges[found[0]].from == c.edges[found[len(found)-1]].to {
-			if c.splice(found) {
-				continue
+	drafts := []draft{{}}
+	var longer []extension
+	var waiting []int
+	for range runs {
+		longer = longer[:0]
+		for _, from := range drafts {
+			waiting = from.appendWaiting(waiting[:0], runs, reach)
+			for _, next := range waiting {
+				longer = append(longer, extension{from.with(runs, next, waiting), &runs[next]})
 			}
-			// A loop on its own begins with its oldest image.
-			start := slices.MinFunc(found, func(a, b int32) int {
-				return cmp.Or(cmp.Compare(c.edges[a].earliest, c.edges[b].earliest), cmp.Compare(a, b))
-			})
-			found = rotate(found, slices.Index(found, start))
 		}
-		trails = append(trails, c.link(found))
+		drafts = appendCheapest(drafts[:0], longer, width)
 	}
-	// Across a loss only times are left. A trail cannot begin before its first before-image was written.
-	slices.SortStableFunc(trails, func(a, b trail) int { return cmp.Compare(c.edges[a.first].earliest, c.edges[b.first].earliest) })
-	order := make([]*sources.Version, 0, len(c.changes))
-	for _, t := range trails {
-		for e := t.first; e != none; e = c.edges[e].after {
-			order = append(order, c.changes[e])
+	var order []*sources.Version
+	for p := drafts[0].path; p != nil; p = p.previous {
+		for _, v := range slices.Backward(p.run.changes) {
+			order = append(order, v)
 		}
 	}
+	slices.Reverse(order)
 	return order
 }
 
-func (c *chain) advance() bool {
-	for int(c.oldest) < len(c.edges) && c.edges[c.oldest].used {
-		c.oldest++
-	}
-	return int(c.oldest) < len(c.edges)
+// An extension is a draft whose path does not yet hold its last run.
+type extension struct {
+	draft
+	run *run
 }
 
-// inReach reports whether an edge may go before the oldest one that is left.
-func (c *chain) inReach(e int32) bool {
-	return e != none && c.changes[e].Commit <= c.changes[c.oldest].Commit+lockWait
-}
-
-// extend adds one edge to a trail, if any leaves its end.
-func (c *chain) extend(t *trail) bool {
-	for c.edges[t.last].after != none { // a loop was spliced in at the end
-		t.last = c.edges[t.last].after
-	}
-	end := &c.nodes[c.edges[t.last].to]
-	for end.out != none && c.edges[end.out].used {
-		end.out = c.edges[end.out].nextOut
-	}
-	if !c.inReach(end.out) {
-		return false
-	}
-	c.edges[t.last].after, t.last = end.out, c.link([]int32{end.out}).last
-	return true
-}
-
-// walkBack returns the oldest edge that is left, after those that lead to it.
-func (c *chain) walkBack() []int32 {
-	var found []int32
-	for e := c.oldest; c.inReach(e); {
-		c.edges[e].used, found = true, append(found, e)
-		start := &c.nodes[c.edges[e].from]
-		for start.in != none && c.edges[start.in].used {
-			start.in = c.edges[start.in].nextIn
+// appendWaiting lists the runs that may come next.
+func (d draft) appendWaiting(waiting []int, runs []run, reach int) []int {
+	for i := d.oldest; i < min(len(runs), d.oldest+64) && len(waiting) < reach; i++ {
+		if runs[i].begins > runs[d.oldest].begins+lockWait {
+			break
 		}
-		e = start.in
-	}
-	slices.Reverse(found)
-	return found
-}
-
-// splice puts a loop into a trail that passed one of its images at about that time.
-func (c *chain) splice(loop []int32) bool {
-	for i, e := range loop {
-		passed := c.nodes[c.edges[e].from].visited
-		if passed == none {
-			continue
-		}
-		next := c.edges[passed].after
-		if next == none || c.changes[next].Commit+lockWait < c.changes[e].Commit {
-			continue
-		}
-		t := c.link(rotate(loop, i))
-		c.edges[passed].after, c.edges[t.last].after = t.first, next
-		return true
-	}
-	return false
-}
-
-func (c *chain) link(edges []int32) trail {
-	for i, e := range edges {
-		c.edges[e].used, c.nodes[c.edges[e].to].visited = true, e
-		if i > 0 {
-			c.edges[edges[i-1]].after = e
+		if d.placed&(1<<(i-d.oldest)) == 0 {
+			waiting = append(waiting, i)
 		}
 	}
-	return trail{edges[0], edges[len(edges)-1]}
+	return waiting
 }
 
-func rotate(loop []int32, start int) []int32 { return slices.Concat(loop[start:], loop[:start]) }
+// with places a run ahead of the others that wait.
+func (d draft) with(runs []run, next int, waiting []int) draft {
+	r := &runs[next]
+	if d.path == nil && r.cannotBegin || d.path != nil && d.image != r.from {
+		d.cost += lossCost
+	}
+	for _, other := range waiting {
+		if other != next {
+			d.cost += r.costAheadOf(&runs[other])
+		}
+	}
+	d.placed |= 1 << (next - d.oldest)
+	done := bits.TrailingZeros64(^d.placed)
+	d.oldest, d.placed, d.image = d.oldest+done, d.placed>>done, r.to
+	return d
+}
+
+func (r *run) costAheadOf(other *run) int64 {
+	switch {
+	// A transaction holds the row until it commits, so it can only be cut between one run's end and another's start.
+	case r.ends > other.begins+lockWait, earlierInTransaction(other.changes[len(other.changes)-1], r.changes[0]):
+		return impossibleCost
+	case r.ends > other.begins:
+		return waitCost
+	}
+	return 0
+}
+
+// appendCheapest keeps the cheapest of the drafts that have the same future, and then the cheapest of those.
+func appendCheapest(drafts []draft, longer []extension, width int) []draft {
+	slices.SortStableFunc(longer, func(a, b extension) int { return cmp.Compare(a.cost, b.cost) })
+	for _, e := range longer {
+		sameFuture := func(d draft) bool { return d.oldest == e.oldest && d.placed == e.placed && d.image == e.image }
+		if len(drafts) < width && !slices.ContainsFunc(drafts, sameFuture) {
+			e.path = &path{e.path, e.run}
+			drafts = append(drafts, e.draft)
+		}
+	}
+	return drafts
+}

@@ -13,7 +13,7 @@ import (
 func (d *Decider) closeTheDay(h *History, changes []*sources.Version) {
 	// A change that follows one from after midnight is after midnight too, whenever its statement began.
 	end := 0
-	for end < len(changes) && changes[end].Commit < d.midnight {
+	for end < len(changes) && changes[end].Commit < d.midnight && !d.waitedPastMidnight(changes[:end], changes[end]) {
 		end++
 	}
 	h.Versions, h.After = changes[:end], changes[end:]
@@ -34,6 +34,21 @@ func (d *Decider) closeTheDay(h *History, changes []*sources.Version) {
 	}
 }
 
+// waitedPastMidnight reports whether a change replaced a row that a lost change wrote after midnight.
+// Where the log has that row's change, from before midnight, it is the row's time that runs ahead.
+func (d *Decider) waitedPastMidnight(earlier []*sources.Version, v *sources.Version) bool {
+	return d.nearMidnight(v) && d.earliest(v) >= d.midnight && (len(earlier) == 0 || !d.follows(earlier[len(earlier)-1], v))
+}
+
+// nearMidnight reports whether a change may have been made after midnight.
+func (d *Decider) nearMidnight(v *sources.Version) bool { return v.Commit+lockWait >= d.midnight }
+
+// undated reports whether the change lost between two others left the update time alone.
+// An update time that is a bare date stays the same all day, and so says nothing of the kind.
+func (d *Decider) undated(previous, next *sources.Version) bool {
+	return previous.Live() && previous.Changed != d.Day.Start() && d.Shape.ChangedBefore(next) == previous.Changed
+}
+
 // checkLink records a gap between two neighbours. previous is nil before the day's first change.
 func (d *Decider) checkLink(h *History, previous, next *sources.Version) {
 	switch {
@@ -44,7 +59,7 @@ func (d *Decider) checkLink(h *History, previous, next *sources.Version) {
 			h.Gaps = append(h.Gaps, Gap{Next: next})
 		}
 	case !d.bridged(h, previous, next):
-		h.Gaps = append(h.Gaps, Gap{Previous: previous, Next: next})
+		h.Gaps = append(h.Gaps, Gap{Previous: previous, Next: next, Spans: d.nearMidnight(next) && d.undated(previous, next)})
 	}
 }
 
@@ -101,7 +116,7 @@ func (d *Decider) rival(h *History) *sources.Version {
 		if previous.Commit != last.Commit || d.beganEarlier(h.Versions[:start], last.Commit) {
 			return nil
 		}
-	case !d.follows(last, first) || first.Op != changelog.Insert && d.Shape.ChangedBefore(first) < d.Shape.ChangedBefore(last):
+	case !d.follows(last, first) || d.cannotBegin(last) && !d.cannotBegin(first):
 		return nil // else the changes form a loop, and nothing says where it begins
 	}
 	if differs(previous) && !ordered(previous, last) {

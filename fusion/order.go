@@ -175,7 +175,7 @@ func (d *Decider) before(v *sources.Version) []byte {
 // breaks counts the losses that an order implies.
 func (d *Decider) breaks(changes []*sources.Version) int {
 	count := 0
-	if d.Shape.ChangedBefore(changes[0]) >= d.Day.Start() {
+	if d.cannotBegin(changes[0]) {
 		count++
 	}
 	for i := 1; i < len(changes); i++ {

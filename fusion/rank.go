@@ -1,6 +1,7 @@
 package fusion
 
 import (
+	"dayclose/internal/clock"
 	"dayclose/sources"
 	"dayclose/sources/changelog"
 )
@@ -66,7 +67,9 @@ func (d *Decider) outsideTheDay(log *History) bool {
 // deletes reports whether a delete came after the offline row. Within one second, the image tells.
 func (d *Decider) deletes(gone, offline *sources.Version) bool {
 	if gone.Changed.Later(offline.Changed) {
-		return true
+		// But a far older row made way for the offline one, whose insert waited for the delete's lock.
+		written := d.Shape.ChangedBefore(gone)
+		return gone.Changed > offline.Changed+lockWait || written == clock.NoWall || written+lockWait >= offline.Changed
 	}
 	// A statement that waited for a lock began before the change that it deleted.
 	return gone.Changed+lockWait >= offline.Changed && d.Shape.Schema.Same(gone.Row, offline.Row)

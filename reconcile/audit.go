@@ -38,6 +38,7 @@ func NewAuditor(checks *Checks, emit func(*Finding) error) *Auditor {
 func (a *Auditor) Audit(key table.Row, x *fusion.Decision) error {
 	a.countVersions(x)
 	a.addAmounts(x)
+	a.dismissReplay(x)
 	cause := a.cause(x)
 	if cause == NoCause && len(x.Realtime.Gaps) == 0 && x.Offline.Rival == nil && x.Realtime.Rival == nil {
 		return nil

@@ -81,6 +81,23 @@ func (a *Auditor) values(row, other table.Row) string {
 	return strings.Join(list, ", ")
 }
 
+// extracted reports whether the extract has a version's row, as its row of the day.
+func (a *Auditor) extracted(x *fusion.Decision, v *sources.Version) bool {
+	return x.Offline.Src == 1 && v.Live() && a.Shape.Schema.Same(x.Offline.Candidate.Row, v.Row)
+}
+
+// dismissReplay drops the doubt that a replay was a real change, where the extract shows that it was not.
+func (a *Auditor) dismissReplay(x *fusion.Decision) {
+	log := x.Realtime
+	if log.Rival == nil || !a.BothSides || !slices.Contains(log.Replays, log.Rival) {
+		return
+	}
+	staysDeleted := !log.Candidate.Live() && x.Offline.Candidate == nil && len(log.After) == 0 && (a.Full || a.OnTheDay(log.Rival.Changed))
+	if staysDeleted || a.extracted(x, log.Candidate) {
+		log.Rival = nil
+	}
+}
+
 // reportRivals writes an ambiguous_order row for each side whose last version is a guess.
 func (a *Auditor) reportRivals(x *fusion.Decision) error {
 	var details []string
@@ -93,8 +110,8 @@ func (a *Auditor) reportRivals(x *fusion.Decision) error {
 		details = append(details, fmt.Sprintf("the %s side ends in %s, or in %s", sources.Side(side),
 			a.ending(h.Candidate, h.Rival), a.ending(h.Rival, h.Candidate)))
 	}
-	// An extract that did not drift tells what the log cannot.
-	if x.Offline.Src != 1 && slices.ContainsFunc(x.Realtime.Gaps, func(gap fusion.Gap) bool { return gap.Spans }) {
+	// An extract that still has the version before the loss puts it after midnight.
+	if slices.ContainsFunc(x.Realtime.Gaps, func(gap fusion.Gap) bool { return gap.Spans && !a.extracted(x, gap.Previous) }) {
 		at = (a.Day + 1).Start() - 1
 		details = append(details, "nothing shows whether the lost change came before or after midnight")
 	}
