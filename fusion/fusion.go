@@ -20,6 +20,7 @@ type Rules struct {
 	Full         bool // the offline side is a full extract, and the result a snapshot
 	PreferLatest bool
 	Sharded      bool // the sides may each hold several shards' rows
+	ByRowKey     bool // the realtime side's order is that of HBase's row keys, which nobody has vouched for
 }
 
 // OnTheDay reports whether a change time falls on the day.

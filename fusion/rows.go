@@ -27,6 +27,13 @@ func (d *Decider) orderRows(h *History) {
 	if last > 0 && compareRows(rows[last-1], rows[last]) == 0 {
 		h.Rival = rows[last-1]
 	}
+	if d.ByRowKey { // keys may be random, or count down so that the newest comes first
+		for _, v := range rows[:last] {
+			if v.Side == sources.Realtime && v.Changed > rows[last].Changed+lockWait && !bytes.Equal(v.Sequence, rows[last].Sequence) {
+				h.Rival = v
+			}
+		}
+	}
 }
 
 // sortRows orders the rows and sets the copies aside.

@@ -58,7 +58,7 @@ func (c *ClockDrift) Check(shape *Shape) error {
 			apart, side = -apart, "behind"
 		}
 		return fmt.Errorf("in %d of %d changes, %s is %g hours %s the commit time in %s: either --tz is wrong, or the column is "+
-			"a MySQL TIMESTAMP, which the log prints in UTC; for that, give the MySQL statement with --schema",
+			"a MySQL TIMESTAMP, which the log prints in UTC; for that, give the MySQL statement with --schema (and for HBase, ?values=maxwell)",
 			changes, c.Changes, shape.Schema[shape.UpdatedAt].Name, apart.Hours(), side, shape.Parser.Clock.Zone)
 	}
 	return nil

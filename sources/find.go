@@ -44,7 +44,13 @@ type finder struct {
 func (f *finder) findDay(ctx context.Context) error {
 	f.day = f.in.Day
 	for _, text := range f.in.Paths {
-		if err := f.find(ctx, ExpandDate(text, f.day)); err != nil {
+		var err error
+		if isServer(text) {
+			err = f.in.addServer(ctx, text)
+		} else {
+			err = f.find(ctx, ExpandDate(text, f.day))
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -57,6 +63,9 @@ func (f *finder) findNextDay(ctx context.Context) error {
 	f.day, f.nextDay, f.in.Dated = today+1, true, f.partitioned
 	moveDate := strings.NewReplacer(today.Compact(), f.day.Compact(), today.String(), f.day.String())
 	for _, text := range f.in.Paths {
+		if isServer(text) { // its parts reach through the lookahead
+			continue
+		}
 		same := ExpandDate(text, today)
 		places := []string{same}
 		// A date may also stand in the name of a working folder, so each is moved on its own too.

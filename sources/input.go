@@ -51,6 +51,7 @@ type Input struct {
 
 	mu      sync.Mutex
 	skipped []string
+	notes   []string
 }
 
 // A Part is a file, or a partition of a topic.

@@ -56,7 +56,9 @@ func (l *Loader) Request(workers int) *Request {
 	l.request = &Request{Schema: schema, Parser: l.Shape.Parser, AbsentIsNull: l.AbsentIsNull, Table: l.Table}
 	l.request.NewSink = func(worker int) Sink {
 		w := &loading{Loader: l, add: l.NewAdd(worker), version: Version{Side: l.Side}}
-		if l.workers[worker] = w; !l.Input.Log {
+		if l.workers[worker] = w; l.Input.IsHBase() {
+			return w.cellVersion
+		} else if !l.Input.Log {
 			return w.row
 		}
 		zone := l.Shape.Parser.Clock.Zone
@@ -102,6 +104,7 @@ type loading struct {
 	add             func(key, version []byte) error
 	dayStart, until clock.Instant
 	loaded          Loaded
+	dated, undated  bool // it has met versions in HBase that are of the day, and ones that may be
 
 	version     Version
 	key, before table.Row
@@ -119,7 +122,15 @@ func (w *loading) put() (err error) {
 }
 
 // row loads a row of a table.
-func (w *loading) row(change *changelog.Change, _ []byte, at Origin) (err error) {
+func (w *loading) row(change *changelog.Change, _ []byte, at Origin) error {
+	if err := w.readRow(change, at); err != nil {
+		return err
+	}
+	return w.put()
+}
+
+// readRow makes a row the version at hand.
+func (w *loading) readRow(change *changelog.Change, at Origin) (err error) {
 	v := &w.version
 	v.Op, v.Commit, v.Row, v.Origin = changelog.Row, clock.NoInstant, change.Row, at
 	if v.Changed, err = w.Shape.Changed(v.Row); err != nil {
@@ -129,11 +140,9 @@ func (w *loading) row(change *changelog.Change, _ []byte, at Origin) (err error)
 		v.Changed = w.Input.Day.Start()
 	}
 	if w.controls != [3]int{-1, -1, -1} {
-		if err := w.applyControls(); err != nil {
-			return err
-		}
+		return w.applyControls()
 	}
-	return w.put()
+	return nil
 }
 
 func (w *loading) applyControls() error {

@@ -79,20 +79,28 @@ func (s *scanner) fail(request *Request, err error) error {
 
 // decodeLines decodes a chunk of JSON lines whose first is at place.
 func (s *scanner) decodeLines(ctx context.Context, part *Part, found *description, chunk []byte, place uint64) error {
+	decoder, err := s.decoderFor(ctx, part, found)
+	if err != nil {
+		return err
+	}
+	s.at = Origin{part.number, place}
+	if err := decoder.DecodeLines(chunk); err != nil {
+		return s.in.fault(ctx, s.origin(decoder), err)
+	}
+	return nil
+}
+
+// decoderFor returns the worker's decoder for a part's messages.
+func (s *scanner) decoderFor(ctx context.Context, part *Part, found *description) (*changelog.Decoder, error) {
 	if err := s.checkKind(found); err != nil {
-		return fmt.Errorf("%s: %w", part.Name, err)
+		return nil, fmt.Errorf("%s: %w", part.Name, err)
 	}
 	format := found.json
 	if found.format == "" && s.in.first != nil { // this part's lines do not tell
 		first, _ := s.in.first.reader.describe(ctx)
 		format = first.json
 	}
-	decoder := s.decoder(ctx, format)
-	s.at = Origin{part.number, place}
-	if err := decoder.DecodeLines(chunk); err != nil {
-		return s.in.fault(ctx, s.origin(decoder), err)
-	}
-	return nil
+	return s.decoder(ctx, format), nil
 }
 
 func (s *scanner) origin(decoder *changelog.Decoder) Origin {

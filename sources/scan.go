@@ -96,7 +96,12 @@ func (in *Input) Scan(ctx context.Context, scan Scan) (*Contents, error) {
 	if err != nil {
 		return nil, err
 	}
-	if scan.Slices > 0 {
+	if scan.Slices > 0 && slices.ContainsFunc(in.Paths, isServer) {
+		// A server moves on between the moments at which processes open it, so one of them reads it all.
+		if scan.Slice > 0 {
+			splits = nil
+		}
+	} else if scan.Slices > 0 {
 		splits = splits[len(splits)*scan.Slice/scan.Slices : len(splits)*(scan.Slice+1)/scan.Slices]
 	}
 	// Workers that run out of splits help with the streams that others have begun, the latest first.
@@ -219,6 +224,9 @@ func (s *scanner) emitRow(ctx context.Context, row table.Row, at Origin) error {
 func (in *Input) ScanRows(ctx context.Context, scan Scan, request *Request, newSink func(worker int) func(table.Row, Origin) error) error {
 	if in.Log {
 		return fmt.Errorf("%s: %s is a change log, and a table of rows is needed here; fuse it first", in.Flag, in.first.Name)
+	}
+	if in.IsHBase() {
+		return fmt.Errorf("%s: %s holds versions, and a table of rows is needed here; fuse it first", in.Flag, in.first.Name)
 	}
 	request.NewSink = func(worker int) Sink {
 		each := newSink(worker)

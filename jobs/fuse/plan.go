@@ -63,6 +63,7 @@ func Plan(ctx context.Context, env *jobs.Env, options Options) (*Job, error) {
 		Rules: &fusion.Rules{
 			Shape: shape, Day: j.Day, Log: realtime != nil && realtime.Log,
 			Full: j.Full, PreferLatest: j.Prefer == "latest", Sharded: j.InLog.IsPattern(),
+			ByRowKey: realtime != nil && realtime.IsHBase() && j.controls[sources.Realtime].Sequence == "",
 		},
 		BothSides: realtime != nil && j.Inputs[sources.Offline] != nil,
 	}
@@ -185,7 +186,7 @@ func (j *Job) findControls(ctx context.Context, schema table.Schema, inferred bo
 		empty = empty || len(has) == 0
 		own := wanted
 		for i, setting := range []*string{&own.Sequence, &own.Deleted, &own.CommittedAt} {
-			if slices.Contains(has, wanted.Columns()[i]) {
+			if slices.Contains(has, wanted.Columns()[i]) || setting == &own.Deleted && in.IsHBase() { // only deletes need have the cell
 				found[i] = true
 			} else {
 				*setting = ""

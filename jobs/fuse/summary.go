@@ -50,6 +50,9 @@ func (j *Job) describeSide(s *reports.Summary, side sources.Side, loaded *source
 	input.Versions = loaded.Versions
 	input.LeftOut = slices.DeleteFunc(slices.Clone(loaded.Extra), func(name string) bool { return j.Checks.Shape.Schema.Index(name) >= 0 })
 	s.Inputs = append(s.Inputs, input)
+	for _, note := range j.Inputs[side].Notes() {
+		s.Warn("%s", note)
+	}
 	if loaded.Versions == loaded.TooLate {
 		s.Warn("the %s side is empty", side)
 	}

@@ -19,6 +19,8 @@ import (
 	"dayclose/realtest/servers"
 )
 
+const captures = "../../testdata/captures"
+
 var update = flag.Bool("update", false, "write testdata/captures anew")
 
 var sqoopFormats = map[string][]string{
@@ -38,7 +40,7 @@ func TestCapture(t *testing.T) {
 	if !*update {
 		t.Skip("writes testdata/captures, with -update")
 	}
-	out := must(filepath.Abs("../../testdata/captures"))
+	out := must(filepath.Abs(captures))
 	for _, old := range must(filepath.Glob(out + "/*")) {
 		if filepath.Base(old) != "README.md" {
 			check(os.RemoveAll(old))

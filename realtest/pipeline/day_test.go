@@ -119,6 +119,8 @@ type bank struct {
 	t       *testing.T
 	session *sql.Conn
 	pending []step
+	// rowsChanged is how many changes the binlog holds.
+	rowsChanged int
 }
 
 func startBank(t *testing.T, loans int) *bank {
@@ -141,7 +143,9 @@ func (s step) time() time.Time { return dayStart.Add(must(time.ParseDuration(s.a
 func (b *bank) playUntil(end time.Time) {
 	for ; len(b.pending) > 0 && b.pending[0].time().Before(end); b.pending = b.pending[1:] {
 		next := b.pending[0]
-		must(b.session.ExecContext(b.t.Context(), fmt.Sprintf("SET timestamp = %d; BEGIN; %s COMMIT;", next.time().Unix(), next.sql)))
+		for statement := range strings.SplitSeq(fmt.Sprintf("SET timestamp = %d; BEGIN; %s COMMIT", next.time().Unix(), next.sql), ";") {
+			b.rowsChanged += int(must(must(b.session.ExecContext(b.t.Context(), statement)).RowsAffected()))
+		}
 	}
 }
 

@@ -69,7 +69,7 @@ func (b *broker) read(query string) (string, error) {
 		return "", err
 	}
 	defer topic.Close()
-	plan, err := topic.Plan(b.t.Context(), Window{b.start, b.start.Add(24 * time.Hour), b.start, b.start.Add(27 * time.Hour)}, func(Record) {})
+	plan, err := topic.Plan(b.t.Context(), Window{b.start, b.start.Add(24 * time.Hour), b.start, b.start.Add(27 * time.Hour)}, func(Record) bool { return false })
 	if err != nil {
 		return "", err
 	}

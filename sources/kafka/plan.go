@@ -41,8 +41,8 @@ type bounds struct {
 var errEnough = errors.New("enough")
 
 // Plan finds the window in each partition, and fails if a part of the day is gone or cannot be seen yet.
-// It shows beyond the first records that follow the window.
-func (t *Topic) Plan(ctx context.Context, w Window, beyond func(Record)) (*Plan, error) {
+// late says whether a record that is stamped past the window shows that its producer has not got that far.
+func (t *Topic) Plan(ctx context.Context, w Window, late func(Record) bool) (*Plan, error) {
 	var partitions []bounds
 	if err := t.retry(ctx, func(ctx context.Context) (err error) {
 		partitions, err = t.listBounds(ctx, w)
@@ -57,11 +57,10 @@ func (t *Topic) Plan(ctx context.Context, w Window, beyond func(Record)) (*Plan,
 	for i, b := range partitions {
 		end, past := min(b.to, b.stable), 0
 		err := t.Read(ctx, Range{int32(i), end, b.stable}, func(r Record) error {
-			if r.Time.Before(w.To) {
+			if r.Time.Before(w.To) || late(r) {
 				end, past = r.Offset+1, 0
 				return nil
 			}
-			beyond(r)
 			if past++; past == recordsPastWindow {
 				return errEnough
 			}
