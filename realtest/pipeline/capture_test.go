@@ -111,7 +111,7 @@ var commitSecond = regexp.MustCompile(`"(?:ts|es|ts_ms)":(15\d{8})`)
 // writeByDay files each message under the day of its commit, and a tombstone with the message before it.
 func writeByDay(dir string, log []byte) {
 	days := map[string][]byte{}
-	var day string
+	day := "dt=20190730" // for the statements that set things up
 	for line := range bytes.Lines(log) {
 		if match := commitSecond.FindSubmatch(line); match != nil {
 			day = time.Unix(must(strconv.ParseInt(string(match[1]), 10, 64)), 0).In(china).Format("dt=20060102")

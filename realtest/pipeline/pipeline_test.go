@@ -39,8 +39,10 @@ func fillWarehouse(t *testing.T) *warehouse {
 	b := startBank(t, 200)
 	w.hdfs, w.kafka, w.hbase = servers.StartHDFS(t), servers.StartKafka(t), servers.StartHBase(t)
 	must(kadm.NewClient(w.client(t)).CreateTopic(t.Context(), 3, 1, nil, "maxwell"))
+	config := filepath.Join(t.TempDir(), "maxwell.properties")
+	write(config, []byte("kafka.interceptor.classes=BinlogClock\nkafka.compression.type=snappy\n"))
 	maxwell := b.startMaxwell(1, "--producer=kafka", "--kafka.bootstrap.servers="+w.kafka.Addr,
-		"--producer_partition_by=primary_key", "--kafka.interceptor.classes=BinlogClock", "--kafka.compression.type=snappy")
+		"--producer_partition_by=primary_key", "--config="+config)
 
 	b.playUntil(midnight)
 	for _, table := range tables {
