@@ -16,6 +16,7 @@ import (
 	"dayclose/internal/bucket"
 	"dayclose/internal/store"
 	"dayclose/internal/usage"
+	"dayclose/sources"
 )
 
 // An Env is what all the jobs of one process share.
@@ -23,6 +24,8 @@ type Env struct {
 	Resolver *store.Resolver
 	Budget   *bucket.Budget
 	Log      zerolog.Logger
+	// Logs, if set, lets jobs that name the same change log share one Input.
+	Logs *sources.Logs
 	// Progress, if set, shows a stage of work. The function that it returns takes what
 	// has been done since its last call, from any goroutine.
 	Progress func(stage string, total int64) func(done int64)
@@ -35,6 +38,13 @@ func (e *Env) Stage(name string, total int64) func(done int64) {
 		return func(int64) {}
 	}
 	return e.Progress(name, total)
+}
+
+// Lane returns the Env of a job that runs on one worker, beside others.
+func (e *Env) Lane() *Env {
+	lane := *e
+	lane.Budget, lane.Progress = e.Budget.Lane(), nil
+	return &lane
 }
 
 // Resources are the flags that change how a result is reached, and never the result.

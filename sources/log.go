@@ -2,6 +2,7 @@ package sources
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -64,13 +65,20 @@ func listNames(names []string) string {
 	return strings.Join(names, ", ")
 }
 
+// ErrTaken ends a request for a table that an earlier request of the scan wants too. It needs a scan of its own.
+var ErrTaken = errors.New("another request has the table's changes")
+
+func (r *Request) end(err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.err == nil {
+		r.err = err
+	}
+}
+
 // fail ends a request. It returns the error once no request is left to go on for.
 func (s *scanner) fail(request *Request, err error) error {
-	request.mu.Lock()
-	if request.err == nil {
-		request.err = err
-	}
-	request.mu.Unlock()
+	request.end(err)
 	if slices.ContainsFunc(s.requests, func(r *Request) bool { return r.Err() == nil }) {
 		return nil
 	}
@@ -112,12 +120,17 @@ func (s *scanner) decoder(ctx context.Context, format changelog.Format) *changel
 	decoder := s.logs[format]
 	if decoder == nil {
 		decoder = changelog.NewDecoder(format, func(database, table string) *changelog.Table {
+			var routed *changelog.Table
 			for i, request := range s.requests {
-				if format == changelog.Rows || request.Table.Matches(database, table) {
-					return s.route(ctx, decoder, i, database+"."+table)
+				switch {
+				case format != changelog.Rows && !request.Table.Matches(database, table):
+				case routed == nil:
+					routed = s.route(ctx, decoder, i, database+"."+table)
+				default:
+					request.end(ErrTaken)
 				}
 			}
-			return nil
+			return routed
 		})
 		decoder.Needles = s.scan.Needles
 		s.logs[format] = decoder

@@ -27,6 +27,11 @@ const (
 
 // A Budget is the memory and the workers that all the sets of a run share.
 type Budget struct {
+	*pool
+	width int // the workers that a holder may keep busy: all of the pool's, or one
+}
+
+type pool struct {
 	bytes     int64
 	workers   int
 	tempDir   string
@@ -45,21 +50,26 @@ type Budget struct {
 // An empty tempDir means the system's.
 func NewBudget(bytes int64, workers int, tempDir string) *Budget {
 	workers = max(1, min(workers, max(2, int(bytes/workerMemory))))
-	b := &Budget{bytes: bytes, workers: workers, tempDir: tempDir, blockSize: 32 << 10}
+	b := &Budget{&pool{bytes: bytes, workers: workers, tempDir: tempDir, blockSize: 32 << 10}, workers}
 	for b.blockSize > 4<<10 && b.maxBuckets() < 256 {
 		b.blockSize /= 2
 	}
 	return b
 }
 
-// Workers is how many goroutines a job may keep busy.
-func (b *Budget) Workers() int { return b.workers }
+// Lane is one worker's part of the budget. As many jobs as there are workers can each run on one.
+func (b *Budget) Lane() *Budget { return &Budget{b.pool, 1} }
 
-// Bytes is the whole budget.
-func (b *Budget) Bytes() int64 { return b.bytes }
+// Workers is how many goroutines a job may keep busy.
+func (b *Budget) Workers() int { return b.width }
+
+// Bytes is the whole budget, or a lane's part of it.
+func (b *Budget) Bytes() int64 { return b.bytes * int64(b.width) / int64(b.workers) }
 
 // WriterBuffer is what each worker may hold back for one output file.
-func (b *Budget) WriterBuffer() int { return int(min(32<<20, max(1<<20, b.share(12)/int64(b.workers)))) }
+func (b *Budget) WriterBuffer() int {
+	return int(min(32<<20, max(1<<20, b.share(12)/int64(b.workers))))
+}
 
 func (b *Budget) share(percent int64) int64 { return b.bytes / 100 * percent }
 

@@ -33,7 +33,7 @@ func (e *KeyTooLarge) Error() string {
 
 // Group visits each key once, on the budget's workers, and frees the buckets as it goes.
 func (s *Set) Group(ctx context.Context, visit Visitor) error {
-	groupers := make([]grouper, s.budget.workers)
+	groupers := make([]grouper, s.budget.width)
 	mean := s.meanCost()
 	return parallel.Each(ctx, len(groupers), len(s.writers[0].open), func(ctx context.Context, worker, bucket int) error {
 		g := &groupers[worker]
@@ -76,7 +76,7 @@ func (s *Set) eachBlock(bucket int, room func(size int) []byte, each func(block 
 		}
 		for _, part := range w.full[bucket].spilled {
 			block := room(part.size)
-			if _, err := w.spill.ReadAt(block, part.at); err != nil {
+			if _, err := w.spill.file.ReadAt(block, part.at); err != nil {
 				return spillError(err)
 			}
 			if err := each(block); err != nil {

@@ -2,7 +2,6 @@ package bucket
 
 import (
 	"encoding/binary"
-	"os"
 
 	"github.com/zeebo/xxh3"
 )
@@ -22,14 +21,37 @@ type Set struct {
 
 // NewSet sizes a set for about this many bytes of records. A wrong guess costs time only.
 func (b *Budget) NewSet(expected int64) *Set {
-	return b.newSet(int(expected/targetBucketSize)+1, b.workers, 0)
+	return b.newSet(int(expected/targetBucketSize)+1, b.width, 0)
 }
+
+// NewSets returns sets that are filled at the same time. Together they have about as many
+// open blocks as one set may, and as many spill files. Each must be closed.
+func (b *Budget) NewSets(expected []int64) []*Set {
+	var total int64
+	for _, bytes := range expected {
+		total += bytes
+	}
+	bucketSize := max(targetBucketSize, total/int64(max(1, b.maxBuckets())))
+	sets := make([]*Set, len(expected))
+	for i, bytes := range expected {
+		sets[i] = b.newSet(int(bytes/bucketSize)+1, b.width, 0)
+		for worker, w := range sets[i].writers {
+			if i > 0 {
+				w.spill = sets[0].writers[worker].spill.share()
+			}
+		}
+	}
+	return sets
+}
+
+// MoveTo leaves the grouping of the set to a lane of its budget.
+func (s *Set) MoveTo(lane *Budget) { s.budget = lane }
 
 func (b *Budget) newSet(buckets, writers int, seed uint64) *Set {
 	buckets = max(1, min(buckets, 512, max(16, b.maxBuckets())))
 	s := &Set{budget: b, seed: seed}
 	for range writers {
-		s.writers = append(s.writers, &Writer{set: s, open: make([]openBlock, buckets), full: make([]blocks, buckets)})
+		s.writers = append(s.writers, &Writer{set: s, open: make([]openBlock, buckets), full: make([]blocks, buckets), spill: &spillFile{users: 1}})
 	}
 	return s
 }
@@ -45,6 +67,15 @@ func (s *Set) Spilled() (bytes int64) {
 	return bytes
 }
 
+// Bytes is about the size of the records that have been added.
+func (s *Set) Bytes() (total int64) {
+	for bucket := range s.writers[0].open {
+		_, _, bytes := s.measure(bucket)
+		total += bytes
+	}
+	return total
+}
+
 // Close frees whatever Group has not.
 func (s *Set) Close() {
 	for bucket := range s.writers[0].open {
@@ -52,7 +83,7 @@ func (s *Set) Close() {
 	}
 	for _, w := range s.writers {
 		if w.spill != nil {
-			_ = w.spill.Close() // scratch data, no longer wanted
+			w.spill.leave()
 			w.spill = nil
 		}
 	}
@@ -73,7 +104,7 @@ type Writer struct {
 	set     *Set
 	open    []openBlock
 	full    []blocks
-	spill   *os.File
+	spill   *spillFile
 	spilled int64
 }
 
@@ -124,16 +155,11 @@ func (w *Writer) renew(bucket int) error {
 	return nil
 }
 
-func (w *Writer) writeOut(bucket int, block []byte) (err error) {
-	if w.spill == nil {
-		if w.spill, err = w.set.budget.TempFile(); err != nil {
-			return err
-		}
-	}
-	w.full[bucket].spilled = append(w.full[bucket].spilled, extent{w.spilled, len(block)})
+func (w *Writer) writeOut(bucket int, block []byte) error {
+	at, err := w.spill.append(w.set.budget, block)
+	w.full[bucket].spilled = append(w.full[bucket].spilled, extent{at, len(block)})
 	w.spilled += int64(len(block))
-	_, err = w.spill.Write(block)
-	return spillError(err)
+	return err
 }
 
 // A block is a run of records: the two lengths as varints, the key and the value.

@@ -22,8 +22,9 @@ type Output struct {
 	// Dir is the increment's folder. Its parts are staged apart from Tx, so that a gate can keep them back.
 	Dir string
 
-	job  *Job
-	root store.Path
+	job         *Job
+	root        store.Path
+	fingerprint string // taken before any input is read
 
 	mu    sync.Mutex
 	parts []publish.Part
@@ -51,7 +52,7 @@ func (j *Job) Begin(ctx context.Context) (*Output, error) {
 		return nil, err
 	}
 	j.Name = cmp.Or(j.Name, root.Base())
-	o := &Output{Tx: tx, Dir: j.increment().Dir, job: j, root: root}
+	o := &Output{Tx: tx, Dir: j.increment().Dir, job: j, root: root, fingerprint: j.fingerprint()}
 	o.Reports = reports.NewWriter(tx, j.Partition(j.Day), j.encoding, j.Env.Budget)
 	return o, nil
 }
@@ -88,6 +89,7 @@ func (o *Output) Commit(ctx context.Context, scanned *Scanned, tally *reconcile.
 	}
 	tripped := j.limits.Apply(summary, tally)
 	record := Record{Settings: summary.Settings, Inputs: summary.Inputs, Table: j.increment(), Partition: j.Partition(j.Day), Held: tripped != nil}
+	record.Fingerprint = o.fingerprint
 	if record.Held {
 		record.Published, err = o.previousIncrement()
 		if record.Published != nil {

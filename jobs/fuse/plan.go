@@ -30,6 +30,7 @@ type Job struct {
 	Name  string
 	InLog sources.TableName
 
+	declared *ddl.Table // nil without --schema
 	controls [2]sources.Controls
 	encoding parts.Encoding
 	limits   *jobs.Limits
@@ -46,6 +47,7 @@ func Plan(ctx context.Context, env *jobs.Env, options Options) (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
+	j.declared = declared
 	if j.Name = j.Table; declared != nil && j.Name == "" {
 		if j.Name = declared.Name; !declared.Hive { // a Hive table has a name of its own, such as ods_loan
 			j.InLog = sources.TableName(declared.Name)
@@ -114,7 +116,7 @@ func (j *Job) openInputs(ctx context.Context, parser *table.Parser, declared *dd
 		if side == sources.Realtime {
 			options.Lookahead = j.Lookahead
 		}
-		in, err := sources.Open(ctx, j.Env.Resolver, options)
+		in, err := j.Env.Logs.Open(ctx, j.Env.Resolver, options)
 		switch {
 		case err != nil:
 			return err

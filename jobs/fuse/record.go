@@ -19,6 +19,8 @@ const FusedFolder = "fused"
 type Record struct {
 	Settings jobs.Settings   `json:"settings"`
 	Inputs   []reports.Input `json:"inputs"`
+	// Fingerprint stands for the settings, the schema and the inputs; see jobs.Fingerprint.
+	Fingerprint string `json:"fingerprint,omitempty"`
 	// Table describes this run's table, and Partition names its reports and discrepancies.
 	Table     Increment `json:"table"`
 	Partition string    `json:"partition"`

@@ -63,19 +63,13 @@ type Pass struct {
 	loaded   [2]bool
 }
 
-// Start begins a pass for a caller that scans a shared change log itself. Defer Close.
-func (j *Job) Start(ctx context.Context) (*Pass, error) { return j.start(ctx, nil) }
-
 func (j *Job) start(ctx context.Context, gatherer *gatherer) (*Pass, error) {
 	out, err := j.Begin(ctx)
 	if err != nil {
 		return nil, err
 	}
 	p := &Pass{Job: j, out: out, checks: j.Checks, gatherer: gatherer}
-	var expected int64
-	for _, in := range j.given() {
-		expected += in.Unpacked()
-	}
+	expected := j.Size()
 	if gatherer != nil {
 		p.checks, expected = gatherer.checks, gatherer.expected
 	}
@@ -89,18 +83,12 @@ func (p *Pass) Close() {
 	p.out.Close()
 }
 
-// Loader returns the loader that fills the pass with a side. After its scan, call Loaded.
+// Loader returns the loader that fills the pass with a side.
 func (p *Pass) Loader(side sources.Side) *sources.Loader {
 	return p.NewLoader(side, p.checks.Shape, func(worker int) func(key, version []byte) error { return p.set.Writer(worker).Add })
 }
 
-// Loaded takes in the scan that served a loader.
-func (p *Pass) Loaded(loader *sources.Loader, contents *sources.Contents) error {
-	p.loaded[loader.Side] = true
-	return p.scanned.Add(loader, contents)
-}
-
-// Finish reads the sides that the caller has not, decides every key and commits.
+// Finish reads the sides that have not been read, decides every key and commits.
 func (p *Pass) Finish(ctx context.Context) (*reports.Summary, error) {
 	for i, in := range p.Inputs {
 		if side := sources.Side(i); in != nil && !p.loaded[side] {
