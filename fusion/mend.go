@@ -22,10 +22,10 @@ func (d *Decider) mend(changes []*sources.Version) {
 	if !imaged || !crowded && asDelivered {
 		return
 	}
-	fewest := d.breaks(changes)
+	fewest := d.losses(changes)
 	try := func(order []*sources.Version) {
-		if count := d.breaks(order); count < fewest {
-			fewest = count
+		if cost := d.losses(order); cost < fewest {
+			fewest = cost
 			copy(changes, order)
 		}
 	}
@@ -38,13 +38,6 @@ func (d *Decider) mend(changes []*sources.Version) {
 		try(d.alternative)
 	}
 }
-
-// What an order has to assume, from the most likely to the least.
-const (
-	waitCost       = 1       // a change waited for a lock behind a later one
-	lossCost       = 1 << 24 // a change was lost
-	impossibleCost = 1 << 40 // a wait of over a minute, or a transaction out of its own order
-)
 
 // A draft is the beginning of an order of runs.
 type draft struct {
@@ -118,8 +111,10 @@ func (d draft) appendWaiting(waiting []int, runs []run, reach int) []int {
 // with places a run ahead of the others that wait.
 func (d draft) with(runs []run, next int, waiting []int) draft {
 	r := &runs[next]
-	if d.path == nil && r.cannotBegin || d.path != nil && d.image != r.from {
+	if d.path == nil && r.cannotBegin {
 		d.cost += lossCost
+	} else if d.path != nil && d.image != r.from {
+		d.cost += gapCost(d.path.run.after, r.before)
 	}
 	for _, other := range waiting {
 		if other != next {
@@ -137,6 +132,8 @@ func (r *run) costAheadOf(other *run) int64 {
 	// A transaction holds the row until it commits, so it can only be cut between one run's end and another's start.
 	case r.ends > other.begins+lockWait, earlierInTransaction(other.changes[len(other.changes)-1], r.changes[0]):
 		return impossibleCost
+	case r.endsAfterDay && other.beginsInDay:
+		return crossingCost
 	case r.ends > other.begins:
 		return waitCost
 	}

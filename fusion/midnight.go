@@ -46,7 +46,11 @@ func (d *Decider) nearMidnight(v *sources.Version) bool { return v.Commit+lockWa
 // undated reports whether the change lost between two others left the update time alone.
 // An update time that is a bare date stays the same all day, and so says nothing of the kind.
 func (d *Decider) undated(previous, next *sources.Version) bool {
-	return previous.Live() && previous.Changed != d.Day.Start() && d.Shape.ChangedBefore(next) == previous.Changed
+	written := d.Shape.ChangedBefore(next)
+	if written == clock.NoWall || written == d.Day.Start() {
+		return false
+	}
+	return previous.Live() && written == previous.Changed || written+lockWait < previous.Changed
 }
 
 // checkLink records a gap between two neighbours. previous is nil before the day's first change.

@@ -144,7 +144,7 @@ func (d *Decider) orderByPosition(changes []*sources.Version) bool {
 	// Positions start again after a failover or RESET MASTER, which a log without server ids does not show.
 	for i := 1; i < len(placed); i++ {
 		if placed[i].Commit+lockWait < placed[i-1].Commit {
-			if d.breaks(changes) < d.breaks(placed) {
+			if d.losses(changes) < d.losses(placed) {
 				return false
 			}
 			break
@@ -170,18 +170,4 @@ func (d *Decider) before(v *sources.Version) []byte {
 	}
 	d.image = v.AppendBefore(d.image[:0])
 	return d.image
-}
-
-// breaks counts the losses that an order implies.
-func (d *Decider) breaks(changes []*sources.Version) int {
-	count := 0
-	if d.cannotBegin(changes[0]) {
-		count++
-	}
-	for i := 1; i < len(changes); i++ {
-		if !d.follows(changes[i-1], changes[i]) {
-			count++
-		}
-	}
-	return count
 }

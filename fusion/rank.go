@@ -91,7 +91,9 @@ func (d *Decider) writtenAfterTheDay(offline *sources.Version, log *History) boo
 			return true
 		}
 	}
-	return false
+	// A row newer than the proven one, from the day's last minute, waited for the proof's lock, and its change is lost.
+	return log.Proof != nil && log.Proof.Commit < d.midnight+lockWait && d.AfterTheDay(offline.Changed+lockWait) &&
+		(log.Candidate == nil || offline.Changed.Later(log.Candidate.Changed))
 }
 
 func (d *Decider) createdAfterTheDay(offline *sources.Version) bool {
@@ -99,6 +101,5 @@ func (d *Decider) createdAfterTheDay(offline *sources.Version) bool {
 	if d.Shape.UpdatedAt >= 0 && !d.AfterTheDay(offline.Changed) {
 		return false
 	}
-	created, err := d.Shape.Time(offline.Row, d.Shape.CreatedAt)
-	return err == nil && d.AfterTheDay(created)
+	return d.AfterTheDay(d.created(offline.Row))
 }

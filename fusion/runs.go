@@ -13,10 +13,13 @@ import (
 
 // A run is a stretch of changes whose images allow only one order.
 type run struct {
-	changes      []*sources.Version
-	from, to     int32         // the images before and after it
-	begins, ends clock.Instant // the earliest that its first change, and all of them, can have been made
-	cannotBegin  bool          // the key's history, without a loss
+	changes       []*sources.Version
+	from, to      int32         // the images before and after it
+	before, after times         // of those images
+	begins, ends  clock.Instant // the earliest that its first change, and all of them, can have been made
+	cannotBegin   bool          // the key's history, without a loss
+
+	beginsInDay, endsAfterDay bool
 }
 
 const (
@@ -36,7 +39,7 @@ func (d *Decider) links(changes []*sources.Version) ([]link, []image) {
 	links, images := make([]link, len(changes)), []image{noRow: {several, several}}
 	known := make(map[uint64]int32, len(changes)+1)
 	number := func(row []byte) int32 {
-		hash := xxh3.Hash(row) // a collision costs an order, which breaks then rejects
+		hash := xxh3.Hash(row) // a collision costs an order, which mend then rejects
 		n, ok := known[hash]
 		if !ok {
 			n, images = int32(len(images)), append(images, image{none, none})
@@ -82,7 +85,7 @@ func (d *Decider) runs(changes []*sources.Version) []run {
 		at := d.earliest(v)
 		// A run of at most a minute leaves room for others to go between.
 		if !mayJoin || at > runs[len(runs)-1].begins+lockWait {
-			runs = append(runs, run{changes: members[len(members):], from: links[i].from, begins: at, ends: at, cannotBegin: d.cannotBegin(v)})
+			runs = append(runs, run{changes: members[len(members):], from: links[i].from, begins: at, ends: at})
 		}
 		r := &runs[len(runs)-1]
 		members, taken[i] = append(members, v), true
@@ -102,6 +105,12 @@ func (d *Decider) runs(changes []*sources.Version) []run {
 			add(i, false)
 		}
 	}
+	for i := range runs {
+		r := &runs[i]
+		first, last := r.changes[0], r.changes[len(r.changes)-1]
+		r.before, r.after, r.cannotBegin = d.timesBefore(first), d.timesAfter(last), d.cannotBegin(first)
+		r.beginsInDay, r.endsAfterDay = r.begins < d.midnight, r.ends >= d.midnight
+	}
 	slices.SortStableFunc(runs, func(a, b run) int { return cmp.Compare(a.begins, b.begins) })
 	return runs
 }
@@ -113,12 +122,6 @@ func (d *Decider) earliest(v *sources.Version) clock.Instant {
 		return v.Commit
 	}
 	return v.Commit + clock.Instant(written-began)
-}
-
-// cannotBegin reports whether a change replaced a row so new that the log should hold the change that wrote it.
-func (d *Decider) cannotBegin(v *sources.Version) bool {
-	written := d.Shape.ChangedBefore(v)
-	return written >= d.Day.Start() || d.Late(v) && written >= d.Shape.Parser.Clock.Zone.Wall(v.Commit)
 }
 
 func earlierInTransaction(a, b *sources.Version) bool {

@@ -9,8 +9,8 @@ import (
 // Evidence says what one day's inputs (its extract, its partition of the log and the next
 // partition until 03:00) can tell about a key.
 type Evidence struct {
-	// Lost: one of the key's changes is missing from that stretch of the log.
-	Lost bool
+	// Lost is how many of the key's changes are missing from that stretch of the log.
+	Lost int
 	// Shown: a before-image, among the day's changes or on the first change after midnight, is a
 	// version from before midnight that the log lacks.
 	Shown bool
@@ -48,7 +48,7 @@ func (l *Log) Evidence(day int, full bool) map[string]Evidence {
 		}
 		for i, s := range history {
 			if s.lost {
-				known.Lost = true
+				known.Lost++
 				known.Undated = known.Undated || s.after != nil && s.after.changeTime() != s.began.wall()
 			}
 			if i > 0 && (s.lost || history[i-1].lost) && s.committed-history[i-1].committed <= minute {

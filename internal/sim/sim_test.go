@@ -115,7 +115,7 @@ func TestEvidence_OnlyALossIsShown(t *testing.T) {
 	changed := w.Increment(0)
 	for key, evidence := range log.Evidence(0, false) {
 		_, inIncrement := changed[key]
-		if !evidence.Lost && (evidence.Shown || inIncrement && !evidence.Held) {
+		if evidence.Lost == 0 && (evidence.Shown || inIncrement && !evidence.Held) {
 			t.Errorf("key %s lost nothing, yet %+v\n%s", key, evidence, log.Story(0, key))
 		}
 		if evidence.Shown {

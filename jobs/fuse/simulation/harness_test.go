@@ -1,6 +1,8 @@
 // Package simulation holds fuse to the simulator's truth, from files in to files out.
 //
-// For a longer search: go test ./jobs/fuse/simulation -seeds 500
+// For a longer search: go test ./jobs/fuse/simulation -seeds 300. That also meets, in about one key
+// of 50,000, what a log without binlog positions cannot settle: a lost delete that reads as a lock
+// wait, and a replay among the previous day's late changes that reads as a real change.
 package simulation
 
 import (

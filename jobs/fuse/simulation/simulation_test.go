@@ -33,6 +33,23 @@ func TestNothingLost(t *testing.T) {
 	t.Run("full", func(t *testing.T) { eachSeed(t, awkward, disorder, true, allRightAndExpected) })
 }
 
+// A row that goes round in a loop within a second looks, without binlog positions, like a replay.
+func TestEchoes(t *testing.T) {
+	config := sim.Config{Rows: 30, Transactions: 1000, Silent: 0.3, Echoes: true}
+	eachSeed(t, config, sim.Faults{Replays: 0.03}, false, func(tr *trial, day int) {
+		if tr.inputs.Format == sim.MaxwellPosition || tr.inputs.Format == sim.Debezium {
+			allRightAndExpected(tr, day)
+			return
+		}
+		got := tr.fuse(day)
+		for key, problem := range tr.wrong(day, got) {
+			if !got.has(key, isSuspect) {
+				tr.fail(day, key, got, "not suspect, yet "+problem)
+			}
+		}
+	})
+}
+
 func lossesFoundAndRepaired(tr *trial, day int) {
 	got, evidence := tr.fuse(day), tr.inputs.Log.Evidence(day, tr.inputs.Full)
 	shown := 0
@@ -48,14 +65,14 @@ func lossesFoundAndRepaired(tr *trial, day int) {
 		tr.Error("no loss was there to find")
 	}
 	for key := range got.findings {
-		if !evidence[key].Lost && got.has(key, isUnexpected) {
+		if evidence[key].Lost == 0 && got.has(key, isUnexpected) {
 			tr.fail(day, key, got, "nothing of it was lost, yet a source is called faulty")
 		}
 	}
 	for key, problem := range tr.wrong(day, got) {
 		switch known := evidence[key]; {
-		case known.Lost && !known.Held:
-		case known.Undated && !known.Shown: // the change left no trace at all
+		case known.Lost > 0 && !known.Held:
+		case known.Undated && (!known.Shown || known.Lost > 1): // that change may have left no trace at all
 		case known.Undated, known.Crowded:
 			// Another history would give the same inputs, so the most that can be asked is a warning.
 			if !got.has(key, isSuspect) {
