@@ -1,12 +1,15 @@
 package jobs
 
 import (
+	"context"
 	"errors"
+	"strings"
 
 	"github.com/spf13/pflag"
 
 	"dayclose/internal/clock"
 	"dayclose/internal/parts"
+	"dayclose/internal/publish"
 	"dayclose/internal/store"
 	"dayclose/internal/usage"
 	"dayclose/sources"
@@ -54,6 +57,25 @@ func (o *Output) Spell(day clock.Day) string {
 
 // Partition names a day's partition.
 func (o *Output) Partition(day clock.Day) string { return "dt=" + o.Spell(day) }
+
+// RefuseReportsOf fails if another command has published below out: fuse and compare name their folders alike.
+func RefuseReportsOf(ctx context.Context, other string, out store.Path) error {
+	targets, err := publish.Targets(ctx, out)
+	if err != nil {
+		return err
+	}
+	for _, target := range targets {
+		if !strings.HasPrefix(target.Name, other+"-") {
+			continue
+		}
+		if manifest, err := publish.Current(ctx, target); err != nil {
+			return err
+		} else if manifest != nil {
+			return usage.Errorf("--out %s holds the reports of %s; give each comparison a folder of its own, such as %s", out, other, out.Join("compare", "NAME"))
+		}
+	}
+	return nil
+}
 
 // RefuseOverlap fails if a folder that a job writes and an input lie one within the other:
 // the job would replace its input, or its next run would read its own output.

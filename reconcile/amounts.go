@@ -12,6 +12,7 @@ import (
 // An Amount is a column that is compared.
 type Amount struct {
 	Name      string
+	Aliases   []string // in a comparison, the columns of the two sides
 	Column    int
 	Type      *table.Type
 	Numeric   bool // compared by value and summed; other columns are only equal or not
@@ -50,22 +51,20 @@ func ChooseAmounts(shape *sources.Shape, names []string, looksNumeric func(colum
 // PerAmount reads a flag that gives a number for all amounts, as 0.01, or for one,
 // as interest=0.01, which wins. An amount that it leaves out gets nil.
 func PerAmount(flag string, amounts []Amount, settings []string) ([]*table.Number, error) {
-	numbers, own := make([]*table.Number, len(amounts)), map[string]bool{}
+	numbers, own := make([]*table.Number, len(amounts)), make([]bool, len(amounts))
 	for _, setting := range settings {
-		name, value, named := strings.Cut(setting, "=")
-		if !named {
-			value = name
-		}
-		number, err := table.ParseNumber([]byte(strings.TrimSpace(value)))
+		at := strings.LastIndexByte(setting, '=')
+		name, named, used := table.FoldName(setting[:max(at, 0)]), at >= 0, false
+		number, err := table.ParseNumber([]byte(strings.TrimSpace(setting[at+1:])))
 		if err != nil || number.Sign() < 0 {
 			return nil, usage.Errorf("%s %s is not an amount such as 0.01 or interest=0.01", flag, setting)
 		}
 		for i, a := range amounts {
-			if named && a.Name == table.FoldName(name) || !named && !own[a.Name] {
-				numbers[i], own[a.Name] = &number, named
+			if named && (a.Name == name || slices.Contains(a.Aliases, name)) || !named && !own[i] {
+				numbers[i], own[i], used = &number, named, true
 			}
 		}
-		if named && !own[table.FoldName(name)] {
+		if named && !used {
 			return nil, usage.Errorf("%s %s names a column that is not compared: add it to --amounts", flag, setting)
 		}
 	}

@@ -43,14 +43,7 @@ func (a *Auditor) Audit(key table.Row, x *fusion.Decision) error {
 	if cause == NoCause && len(x.Realtime.Gaps) == 0 && x.Offline.Rival == nil && x.Realtime.Rival == nil {
 		return nil
 	}
-	switch {
-	case a.Mask.Any(a.Shape.Key):
-		a.key = append(a.key[:0], Masked...)
-	case len(a.keySchema) == 1:
-		a.key = a.keySchema[0].Type.AppendText(a.key[:0], key.Cell(0))
-	default:
-		a.key = append(a.key[:0], a.keySchema.KeyText(key)...)
-	}
+	a.key = appendKey(a.key[:0], a.keySchema, key, a.Mask.Any(a.Shape.Key))
 	changedAt := [2]clock.Wall{a.changed(x.Offline.Candidate), changed(x.Realtime.Candidate)}
 	a.begin(a.key, x.Src, changedAt, a.Mask.HidesTimes(a.Shape))
 	if cause != NoCause {

@@ -52,6 +52,11 @@ const (
 	Conflict
 	LostVersion
 	AmbiguousOrder
+	// The causes of compare.
+	Mismatch
+	LeftOnly
+	RightOnly
+	TableDrift
 	causeCount
 )
 
@@ -109,6 +114,26 @@ var causes = [causeCount]struct {
 		"ambiguous_order", Suspect,
 		"One side has different last versions, and nothing orders them.",
 		"Capture binlog positions, give --sequence, or remove the duplicate rows.",
+	},
+	Mismatch: {
+		"mismatch", Suspect,
+		"Both tables have the key, neither changed it after the day, and their sums differ.",
+		"Look the key up in both tables of the database. If they agree there, an extract is faulty.",
+	},
+	LeftOnly: {
+		"left_only", Suspect,
+		"Only the left table has the key.",
+		"Look the key up in the database: its rows on the right were never written, were deleted, or were not extracted.",
+	},
+	RightOnly: {
+		"right_only", Suspect,
+		"Only the right table has the key.",
+		"Look the key up in the database: its rows on the left were never written, were deleted, or were not extracted.",
+	},
+	TableDrift: {
+		"drift", Expected,
+		"The key changed or was created after the day, so tables that were extracted minutes apart can disagree on it.",
+		"Nothing. To check these keys too, compare zipper tables, which hold the rows as they stood at midnight.",
 	},
 }
 

@@ -27,12 +27,19 @@ type Finding struct {
 // ComparedSides names the two tables of a comparison.
 var ComparedSides = [2]string{"left", "right"}
 
-// FindingSchema is the schema of the discrepancies of every table.
-var FindingSchema = table.Schema{
-	textColumn("row_key"), textColumn("cause"), textColumn("severity"), textColumn("column_name"),
-	textColumn("offline_value"), textColumn("realtime_value"), textColumn("difference"),
-	{Name: "src", Type: table.Type{Kind: table.Int, Bits: 32}},
-	textColumn("offline_changed_at"), textColumn("realtime_changed_at"), textColumn("detail"),
+// The schemas of the discrepancies of every table, and of every comparison. Only their names differ.
+var (
+	FindingSchema    = findingSchema("offline", "realtime")
+	ComparisonSchema = findingSchema(ComparedSides[0], ComparedSides[1])
+)
+
+func findingSchema(first, second string) table.Schema {
+	return table.Schema{
+		textColumn("row_key"), textColumn("cause"), textColumn("severity"), textColumn("column_name"),
+		textColumn(first + "_value"), textColumn(second + "_value"), textColumn("difference"),
+		{Name: "src", Type: table.Type{Kind: table.Int, Bits: 32}},
+		textColumn(first + "_changed_at"), textColumn(second + "_changed_at"), textColumn("detail"),
+	}
 }
 
 func textColumn(name string) table.Column {

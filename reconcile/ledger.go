@@ -61,6 +61,17 @@ func (l *ledger) amountsDiffer() bool {
 	return false
 }
 
+// appendKey spells a key as findings give it.
+func appendKey(dst []byte, schema table.Schema, key table.Row, masked bool) []byte {
+	switch {
+	case masked:
+		return append(dst, Masked...)
+	case len(schema) == 1:
+		return schema[0].Type.AppendText(dst, key.Cell(0))
+	}
+	return append(dst, schema.KeyText(key)...)
+}
+
 // begin starts a key that has findings.
 func (l *ledger) begin(key []byte, src int, changedAt [2]clock.Wall, hideTimes bool) {
 	if hideTimes {

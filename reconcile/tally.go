@@ -24,6 +24,8 @@ type Tally struct {
 	RowsBySrc [4]int64
 	// Deleted and Restored count kept rows; Proven and OfflineOfTheDay count keys.
 	Deleted, Restored, Proven, OfflineOfTheDay int64
+	// Matched counts the keys that both sides of a comparison have.
+	Matched int64
 
 	Findings       int64
 	KeysByCause    [causeCount]int64
@@ -90,6 +92,7 @@ func (t *Tally) Merge(other *Tally) {
 	t.Restored += other.Restored
 	t.Proven += other.Proven
 	t.OfflineOfTheDay += other.OfflineOfTheDay
+	t.Matched += other.Matched
 	t.Findings += other.Findings
 	t.Versions.Read += other.Versions.Read
 	t.Versions.Kept += other.Versions.Kept

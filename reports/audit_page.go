@@ -224,23 +224,23 @@ func (p *auditPage) addFindings() {
 	}
 }
 
-// note gives a finding's detail, or else the change times that its cause speaks of.
+// note gives a finding's detail, and the change times where its cause speaks of them.
 func (p *auditPage) note(f *reconcile.Finding) string {
+	var notes []string
 	if len(f.Detail) > 0 {
-		return excerpt(f.Detail)
+		notes = append(notes, excerpt(f.Detail))
 	}
-	var times []string
 	for side, at := range f.ChangedAt {
-		if at == clock.NoWall {
+		if at == clock.NoWall || f.Cause == reconcile.LostVersion {
 			continue
 		}
 		layout := "15:04:05"
 		if at.Day() != p.Date {
 			layout = "15:04:05 on 2006-01-02"
 		}
-		times = append(times, p.Sides[side]+" changed at "+at.Time().Format(layout))
+		notes = append(notes, p.Sides[side]+" changed at "+at.Time().Format(layout))
 	}
-	return strings.Join(times, ", ")
+	return strings.Join(notes, "; ")
 }
 
 func pageValue(f *reconcile.Finding, value []byte) string {

@@ -25,6 +25,7 @@ const (
 type Writer struct {
 	tx        *publish.Tx
 	partition string // such as dt=20190731
+	schema    table.Schema
 	budget    *bucket.Budget
 	workers   []*FindingWriter
 }
@@ -39,14 +40,23 @@ type FindingWriter struct {
 
 // NewWriter claims the two folders of a partition in tx. Defer Close.
 func NewWriter(tx *publish.Tx, partition string, encoding parts.Encoding, budget *bucket.Budget) *Writer {
-	w := &Writer{tx: tx, partition: partition, budget: budget}
+	return newWriter(tx, partition, reconcile.FindingSchema, encoding, budget)
+}
+
+// NewComparisonWriter is NewWriter for findings whose sides are left and right.
+func NewComparisonWriter(tx *publish.Tx, partition string, encoding parts.Encoding, budget *bucket.Budget) *Writer {
+	return newWriter(tx, partition, reconcile.ComparisonSchema, encoding, budget)
+}
+
+func newWriter(tx *publish.Tx, partition string, schema table.Schema, encoding parts.Encoding, budget *bucket.Budget) *Writer {
+	w := &Writer{tx: tx, partition: partition, schema: schema, budget: budget}
 	dir := DiscrepanciesFolder + "/" + partition
 	tx.Replace(dir)
 	tx.Replace(ReportsFolder + "/" + partition)
 	encoding.Buffer = budget.WriterBuffer() / 4
 	for range budget.Workers() {
 		create := func() (io.WriteCloser, error) { return tx.CreatePart(dir, encoding.Suffix()) }
-		w.workers = append(w.workers, &FindingWriter{budget: budget, parts: parts.NewWriter(create, reconcile.FindingSchema, encoding)})
+		w.workers = append(w.workers, &FindingWriter{budget: budget, parts: parts.NewWriter(create, schema, encoding)})
 	}
 	return w
 }
@@ -106,7 +116,7 @@ func (w *Writer) writeFile(name string, write func(io.Writer) error) error {
 
 func (w *Writer) writeCSV(out io.Writer) error {
 	// Without the byte-order mark, Excel reads Chinese in the system's own encoding.
-	if _, err := out.Write(AppendCSVHeader([]byte("\ufeff"), reconcile.FindingSchema)); err != nil {
+	if _, err := out.Write(AppendCSVHeader([]byte("\ufeff"), w.schema)); err != nil {
 		return err
 	}
 	for severity := range reconcile.Severities {

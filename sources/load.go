@@ -172,7 +172,7 @@ func (w *loading) applyControls() error {
 		return nil
 	}
 	w.before = schema[deleted].Type.AppendText(w.before[:0], row.Cell(deleted))
-	gone, err := marksDelete(w.Controls.Deleted, w.before)
+	gone, err := MarksDelete(w.Controls.Deleted, w.before)
 	if gone {
 		// Without a commit time, all that is known is that it came after the row's last change, in this day's input.
 		if v.Op, v.Changed = changelog.Delete, max(v.Changed, w.Input.Day.Start()); committed != clock.NoWall {
@@ -182,8 +182,8 @@ func (w *loading) applyControls() error {
 	return err
 }
 
-// marksDelete reads the value of the column that --deleted names.
-func marksDelete(setting string, value []byte) (bool, error) {
+// MarksDelete reads the value of the column that --deleted names.
+func MarksDelete(setting string, value []byte) (bool, error) {
 	value = bytes.TrimSpace(value)
 	column, marker, given := strings.Cut(setting, "=")
 	if given {

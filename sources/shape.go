@@ -121,13 +121,7 @@ func (s *Shape) AppendKey(dst, row table.Row) (table.Row, error) {
 		if cell == nil {
 			return dst, fmt.Errorf("column %s: a key cannot be NULL; correct the row, or --key", s.Schema[at].Name)
 		}
-		// Sqoop declares times as text, and ends them in .0 where the log does not.
-		if len(cell) > 19 && cell[19] == '.' && s.Schema[at].Type.Kind == table.Untyped {
-			if w, ok := clock.ParseSQL(cell); ok {
-				cell = w.Append(nil)
-			}
-		}
-		dst = dst.AppendBytes(cell)
+		dst = dst.AppendBytes(s.Schema[at].Type.KeyCell(cell))
 	}
 	return dst, nil
 }

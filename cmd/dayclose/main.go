@@ -78,6 +78,7 @@ Exit status: 0 done, with or without findings; 1 failed; 2 wrong usage; 3 a gate
 	p.bind(root.PersistentFlags())
 	root.AddCommand(
 		newFuse(p),
+		newCompare(p),
 	)
 	for _, command := range root.Commands() {
 		command.Flags().SortFlags = false

@@ -6,8 +6,19 @@ import (
 	"fmt"
 	"strings"
 
+	"dayclose/internal/clock"
 	"dayclose/internal/usage"
 )
+
+// KeyCell gives the form that a cell takes in a key. Sqoop declares times as text, and ends them in .0 where a log does not.
+func (t *Type) KeyCell(cell Cell) Cell {
+	if len(cell) > 19 && cell[19] == '.' && t.Kind == Untyped {
+		if w, ok := clock.ParseSQL(cell); ok {
+			return w.Append(nil)
+		}
+	}
+	return cell
+}
 
 // ParseKey reads a key whose columns are s, as KeyText spells it or as values joined by commas.
 func (p *Parser) ParseKey(s Schema, text string) (Row, error) {

@@ -128,6 +128,9 @@ func (n Number) smallAt(scale int) (int64, bool) {
 
 // Add returns n + other, with the larger of their scales.
 func (n Number) Add(other Number) Number {
+	if sum := n.small + other.small; n.scale == other.scale && n.big == nil && other.big == nil && (n.small^sum)&(other.small^sum) >= 0 {
+		return NewNumber(sum, n.scale)
+	}
 	scale := max(n.scale, other.scale)
 	a, aFits := n.smallAt(scale)
 	if b, bFits := other.smallAt(scale); aFits && bFits {

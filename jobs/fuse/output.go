@@ -10,6 +10,7 @@ import (
 
 	"dayclose/internal/publish"
 	"dayclose/internal/store"
+	"dayclose/jobs"
 	"dayclose/reconcile"
 	"dayclose/reports"
 	"dayclose/sources"
@@ -44,6 +45,9 @@ func (j *Job) Root() (store.Path, error) {
 // Begin starts the day's transaction. Defer Close.
 func (j *Job) Begin(ctx context.Context) (*Output, error) {
 	root, err := j.Root()
+	if err == nil {
+		err = jobs.RefuseReportsOf(ctx, "compare", root)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -47,6 +47,18 @@ type Increment struct {
 // Columns are those of the increment's files: the table's, then src and src_deleted.
 func (i *Increment) Columns() table.Schema { return slices.Concat(i.Schema, addedColumns(i.SrcColumn)) }
 
+// DeleteMarker names the column that marks deleted rows if a schema is an increment's, whatever its --src-column.
+func DeleteMarker(schema table.Schema) string {
+	srcColumn := "src"
+	if last := len(schema) - 1; last > 0 && schema[last].Comment == addedColumns(srcColumn)[1].Comment {
+		srcColumn = schema[last-1].Name
+	}
+	if marker := addedColumns(srcColumn)[1].Name; schema.Index(marker) >= 0 {
+		return marker
+	}
+	return ""
+}
+
 // Target is where a day's run below out commits.
 func Target(out store.Path, day clock.Day) publish.Target {
 	return publish.Target{Root: out, Name: "fuse-" + day.Compact()}

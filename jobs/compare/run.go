@@ -1,0 +1,58 @@
+package compare
+
+import (
+	"context"
+
+	"dayclose/jobs"
+	"dayclose/reconcile"
+	"dayclose/reports"
+	"dayclose/sources"
+)
+
+// Run compares two tables. With jobs.ErrGate it still returns the summary.
+func Run(ctx context.Context, env *jobs.Env, options Options) (*reports.Summary, error) {
+	if options.Out == "" {
+		return nil, jobs.Required("--out", "checks/loan_principal")
+	}
+	job, err := Plan(ctx, env, options)
+	if err != nil {
+		return nil, err
+	}
+	return job.Run(ctx)
+}
+
+// Run makes the planned comparison on this machine.
+func (j *Job) Run(ctx context.Context) (*reports.Summary, error) {
+	out, err := j.Begin(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer out.Close()
+	budget := j.Env.Budget
+	// Subtotals are far smaller than rows, but grouping one costs more than its bytes.
+	set := budget.NewSet((j.Inputs[0].Unpacked() + j.Inputs[1].Unpacked()) / 2)
+	defer set.Close()
+	var scanned [2]Scanned
+	for i, in := range j.Inputs {
+		scan := sources.Scan{Workers: budget.Workers(), Progress: j.Env.Stage("reading "+j.sides[i].name, in.Size())}
+		if scanned[i], err = j.Scan(ctx, i, scan, func(worker int) func(key, subtotal []byte) error { return set.Writer(worker).Add }); err != nil {
+			return nil, err
+		}
+	}
+	comparers := make([]*reconcile.Comparer, budget.Workers())
+	for i := range comparers {
+		comparers[i] = reconcile.NewComparer(&j.Comparison, out.Reports.Worker(i).Add)
+	}
+	set.Progress = j.Env.Stage("comparing", scanned[0].Subtotals+scanned[1].Subtotals)
+	if err := set.Group(ctx, func(worker int, key []byte, subtotals [][]byte) error {
+		return comparers[worker].Compare(key, subtotals)
+	}); err != nil {
+		return nil, out.Tx.Explain(err)
+	}
+	j.Env.Log.Debug().Int64("spilled_bytes", set.Spilled()).Msg("keys compared")
+	tally := reconcile.NewTally(len(j.Comparison.Amounts))
+	for _, c := range comparers {
+		tally.Merge(c.Tally)
+	}
+	return out.Commit(ctx, scanned, tally)
+}

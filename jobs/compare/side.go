@@ -1,0 +1,117 @@
+package compare
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"dayclose/internal/table"
+	"dayclose/internal/usage"
+	"dayclose/jobs/fuse"
+	"dayclose/reconcile"
+	"dayclose/sources"
+)
+
+// A side is one of the two tables, and which of its columns are read.
+type side struct {
+	name   string
+	input  *sources.Input
+	schema table.Schema // empty where neither a file nor a statement tells it
+	marker string       // the column that marks a fused increment's deleted rows, if it is one
+	scan   func(context.Context, sources.Scan, *sources.Request, func(worker int) func(table.Row, sources.Origin) error) error
+
+	wanted  table.Schema
+	key     []keyColumn
+	amounts []int
+	// These are positions in wanted, or -1.
+	updatedAt, createdAt, deleted int
+	deletedSetting                string
+}
+
+func (j *Job) openSide(ctx context.Context, index int, pairs []pair) (*side, error) {
+	s, own := &side{name: reconcile.ComparedSides[index]}, j.Sides[index]
+	flag := "--" + s.name
+	declared, err := j.Env.ReadSchema(ctx, flag+"-schema", own.Schema, j.Day, "")
+	if err != nil {
+		return nil, err
+	}
+	options := own.Spelling.Or(j.Spelling).Source(flag, own.Paths, j.Day, j.parser, declared)
+	for _, p := range pairs {
+		options.Hints = append(options.Hints, p[index])
+	}
+	if s.input, err = sources.Open(ctx, j.Env.Resolver, options); err != nil {
+		return nil, err
+	}
+	if s.scan = s.input.ScanRows; s.input.Log {
+		return nil, usage.Errorf("%s holds %s changes, but must be a table of rows; fuse the log first", flag, s.input.Format)
+	}
+	found, err := s.input.Columns(ctx, "")
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", flag, err)
+	}
+	if s.schema = found.Schema; declared != nil {
+		// The files may have more than the statement, as an increment has its marker.
+		undeclared := slices.DeleteFunc(found.Schema, func(c table.Column) bool { return declared.Columns.Index(c.Name) >= 0 })
+		s.schema = slices.Concat(declared.Columns, undeclared)
+	}
+	s.marker = fuse.DeleteMarker(s.schema)
+	return s, nil
+}
+
+// typeOf finds the column that a flag names.
+func (s *side) typeOf(flag, name string) (table.Type, error) {
+	if len(s.schema) == 0 {
+		return table.Type{}, nil
+	}
+	at, err := sources.Find(s.schema, flag, name)
+	if err != nil {
+		return table.Type{}, fmt.Errorf("--%s: %w", s.name, err)
+	}
+	return s.schema[at].Type, nil
+}
+
+// want has a column read, and gives its position in the rows. One with two uses keeps the type of the first.
+func (s *side) want(name string, t table.Type) int {
+	if at := s.wanted.Index(name); at >= 0 {
+		return at
+	}
+	s.wanted = append(s.wanted, table.Column{Name: table.FoldName(name), Type: t})
+	return len(s.wanted) - 1
+}
+
+func (s *side) chooseRoles(own, general Roles) (err error) {
+	if s.updatedAt, err = s.wantRole("updated-at", cmp.Or(own.UpdatedAt, general.UpdatedAt), "update_time", asTimeOfChange); err != nil {
+		return err
+	}
+	if s.createdAt, err = s.wantRole("created-at", cmp.Or(own.CreatedAt, general.CreatedAt), "create_time", asTimeOfChange); err != nil {
+		return err
+	}
+	setting := cmp.Or(own.Deleted, general.Deleted)
+	column, _, _ := strings.Cut(setting, "=")
+	s.deletedSetting = cmp.Or(setting, s.marker)
+	s.deleted, err = s.wantRole("deleted", column, s.marker, func(t table.Type) table.Type { return t })
+	return err
+}
+
+// wantRole is want for the column that a flag names, or else for the usual one if the side has it.
+func (s *side) wantRole(flag, name, usual string, readAs func(table.Type) table.Type) (int, error) {
+	if name == sources.None || name == "" && s.schema.Index(usual) < 0 {
+		return -1, nil
+	}
+	name, flag = cmp.Or(name, usual), "--"+s.name+"-"+flag
+	t, err := s.typeOf(flag, name)
+	if err != nil {
+		return -1, fmt.Errorf("%w, or give %s none", err, flag)
+	}
+	return s.want(name, readAs(t)), nil
+}
+
+// asTimeOfChange has the readers convert text, which they do in batches.
+func asTimeOfChange(t table.Type) table.Type {
+	if t.IsText() {
+		return table.Type{Kind: table.DateTime}
+	}
+	return t
+}
