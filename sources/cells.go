@@ -152,9 +152,10 @@ func (k *keyRange) scan(ctx context.Context, s *scanner) error {
 	request, sink := s.requests[0], s.sink(0)
 	c := &cellReader{keyRange: k, request: request, positions: map[string]int{}, seen: make([]bool, len(request.Schema))}
 	var change changelog.Change
+	var latest int64
 	err := k.read(ctx, func(rowKey []byte, place int, v *hbase.Version) error {
 		change = changelog.Change{Op: changelog.Row, Commit: clock.Instant(v.Time * clock.Millisecond), Place: uint32(place), Row: change.Row[:0]}
-		if v.Deleted {
+		if latest = max(latest, v.Time); v.Deleted {
 			if change.Op = changelog.Delete; len(v.Cells) == 0 {
 				if within(time.UnixMilli(v.Time), k.window.start, k.window.midnight) {
 					k.in.note("%s: some deletes of the day were left out, since HBase no longer has the cells of their rows", k.Name)
@@ -171,6 +172,9 @@ func (k *keyRange) scan(ctx context.Context, s *scanner) error {
 		}
 		return nil
 	})
+	if (k.rule == byArrival || k.rule == byCommit) && k.in.Lookahead > 0 && latest < k.window.midnight.UnixMilli() {
+		k.in.note("%s: nothing was written after midnight, so changes of the day may still arrive", k.Name)
+	}
 	for i, seen := range c.seen {
 		if name := request.Schema[i].Name; err == nil && !seen && c.cells != nil && !k.NextDay && !c.absentIsNull(name) {
 			k.in.note("%s: no row has a cell for %s, which was read as NULL", k.Name, name)

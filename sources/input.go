@@ -46,8 +46,9 @@ type Input struct {
 	// Dated says that the input has a next day, whether or not any of that was found.
 	Dated bool
 
-	first *Part // the one that Format describes
-	roots []store.Path
+	first    *Part // the one that Format describes
+	reckoned int64 // a guess at the bytes of the parts that have no size
+	roots    []store.Path
 
 	mu      sync.Mutex
 	skipped []string
@@ -167,7 +168,7 @@ func (in *Input) Size() (bytes int64) {
 
 // Unpacked guesses the size of the input's rows once they are in buckets.
 func (in *Input) Unpacked() int64 {
-	size := in.Size()
+	size := in.Size() + in.reckoned
 	if f, ok := in.firstFile(); ok && f.packed() {
 		size *= 4
 	}

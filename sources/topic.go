@@ -49,7 +49,7 @@ func (in *Input) addTopic(ctx context.Context, url string, w window) error {
 		}
 		last.ranges = append(last.ranges, r)
 		last.Name = fmt.Sprintf("%s, partition %d (offsets %d to %d)", topic, r.Partition, last.ranges[0].First, r.End-1)
-		last.Size += (r.End - r.First) * usualMessage
+		in.reckoned += (r.End - r.First) * usualMessage
 	}
 	return nil
 }
@@ -158,7 +158,6 @@ func (o offsets) scan(ctx context.Context, s *scanner) error {
 	if err != nil {
 		return err
 	}
-	defer s.advance((o.End - o.First) * usualMessage)
 	return o.read(ctx, []kafka.Range{o.Range}, func(r kafka.Record) error {
 		s.at, decoder.Line = Origin{o.number, uint64(r.Offset)}, 0
 		if err := decoder.Decode(r.Value); err != nil {

@@ -5,6 +5,7 @@ package pipeline
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"strings"
@@ -13,6 +14,8 @@ import (
 
 	"github.com/tsuna/gohbase"
 	"github.com/tsuna/gohbase/hrpc"
+
+	"dayclose/sources/hbase"
 )
 
 // A change is one of Maxwell's messages.
@@ -91,3 +94,36 @@ func (c *consumer) consume(m change) {
 	values["ts"] = fmt.Append(nil, m.TS)
 	c.put("loaded_later", version, 0, values)
 }
+
+// testLongScan reads more than one answer can hold, and then has HBase die in the middle of that.
+func (w *warehouse) testLongScan(t *testing.T) {
+	const rows = 3000
+	w.hbase.CreateTable("long", 2, "2500")
+	c := &consumer{t: t, client: gohbase.NewClient(w.hbase.ZooKeeper)}
+	defer c.client.Close()
+	for i := range rows {
+		c.put("long", fmt.Sprintf("%04d", i), 1, map[string][]byte{"a": nil})
+		c.put("long", fmt.Sprintf("%04d", i), 2, map[string][]byte{"a": make([]byte, 3000), "b": make([]byte, 3000)})
+	}
+	table := must(hbase.Open("hbase://" + w.hbase.ZooKeeper + "/long?timeout=5s"))
+	defer table.Close()
+	scan := func(atEachRow func()) (read int, _ error) {
+		err := table.Scan(t.Context(), hbase.Query{From: 2}, func(key []byte, versions []hbase.Version) error {
+			atEachRow()
+			if string(key) != fmt.Sprintf("%04d", read) || len(versions) != 2 || len(versions[1].Cells) != 2 {
+				return errWrongRow
+			}
+			read++
+			return nil
+		})
+		return read, err
+	}
+	if read, err := scan(func() {}); read != rows || err != nil {
+		t.Errorf("read %d rows, %v", read, err)
+	}
+	if read, err := scan(w.hbase.Stop); err == nil || err == errWrongRow {
+		t.Errorf("without HBase: read %d rows, %v", read, err)
+	}
+}
+
+var errWrongRow = errors.New("a row is missing or incomplete")

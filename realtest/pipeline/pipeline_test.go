@@ -218,12 +218,18 @@ func (w *warehouse) testHBase(t *testing.T) {
 		"by_key?time=commit&family=d":     "--absent-is-null all",
 		"by_key_changes?absent=unchanged": "",
 	} {
-		t.Run(table, func(t *testing.T) { truth.CheckLoans(t, w.fuse(t, "loan", at+table, strings.Fields(flags)...), loans) })
+		name, _, _ := strings.Cut(table, "{") // --out, which holds the name, would expand it
+		t.Run(name, func(t *testing.T) { truth.CheckLoans(t, w.fuse(t, "loan", at+table, strings.Fields(flags)...), loans) })
 	}
 	t.Run("all types", func(t *testing.T) { w.checkTypes(t, at+"types?values=maxwell") })
 	t.Run("row keys that count down", func(t *testing.T) {
 		if cause := truth.Causes(t, w.fuse(t, "loan", at+"newest_first", "--deleted", "deleted"))["2"]; !strings.Contains(cause, "ambiguous_order") {
 			t.Errorf("loan 2 has the cause %q", cause)
+		}
+	})
+	t.Run("a quiet night", func(t *testing.T) {
+		if printed, err := w.run("all_types", at+"types?values=maxwell", t.TempDir()); err != nil || !strings.Contains(printed, "nothing was written after midnight") {
+			t.Errorf("%v\n%s", err, printed)
 		}
 	})
 	t.Run("refusals", func(t *testing.T) {
@@ -235,6 +241,6 @@ func (w *warehouse) testHBase(t *testing.T) {
 			t.Errorf("times in UTC: %v\n%s", err, printed)
 		}
 	})
-	w.hbase.Stop()
+	w.testLongScan(t)
 	w.refuses(t, at+"by_key?timeout=1s", "gave up after 1s")
 }

@@ -1,8 +1,12 @@
 package kafka
 
 import (
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/pem"
 	"errors"
 	"fmt"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -209,4 +213,20 @@ func TestErrorsHoldNoPassword(t *testing.T) {
 			t.Errorf("%s: %v", url, err)
 		}
 	}
+}
+
+func TestClientCertificate(t *testing.T) {
+	web := httptest.NewTLSServer(nil) // only for its certificate
+	web.Close()
+	pair, dir := web.TLS.Certificates[0], t.TempDir()
+	key, err := x509.MarshalPKCS8PrivateKey(pair.PrivateKey)
+	check(t, err)
+	check(t, os.WriteFile(dir+"/cert", pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: pair.Certificate[0]}), 0o600))
+	check(t, os.WriteFile(dir+"/key", pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600))
+
+	b := startBroker(t, kfake.TLS(&tls.Config{Certificates: []tls.Certificate{pair}, ClientAuth: tls.RequireAnyClientCert}))
+	b.want(fmt.Sprintf("?ca=%s/cert&cert=%[1]s/cert&key=%[1]s/key", dir), "the topic has not yet passed midnight, so changes of the day may still arrive")
+	b.wantError("?timeout=300ms&ca="+dir+"/cert", "gave up")
+	b.wantError("?tls=true", "with the option ca")
+	b.wantError("?ca="+dir+"/key", "no PEM certificate")
 }
