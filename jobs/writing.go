@@ -8,9 +8,11 @@ import (
 	"github.com/spf13/pflag"
 
 	"dayclose/internal/clock"
+	"dayclose/internal/delimited"
 	"dayclose/internal/parts"
 	"dayclose/internal/publish"
 	"dayclose/internal/store"
+	"dayclose/internal/table"
 	"dayclose/internal/usage"
 	"dayclose/sources"
 )
@@ -75,6 +77,14 @@ func RefuseReportsOf(ctx context.Context, other string, out store.Path) error {
 		}
 	}
 	return nil
+}
+
+// Source returns the options that read back a folder that was written so, with these columns.
+func (o *Output) Source(flag string, folder store.Path, columns table.Schema) sources.Options {
+	return sources.Options{
+		Flag: flag, Paths: []string{folder.String()}, AllDays: true, Declared: columns,
+		Text: delimited.Options{Delimiter: `\001`, Escape: `\`, Enclose: "none", Null: []string{`\N`}, Header: "no"},
+	}
 }
 
 // RefuseOverlap fails if a folder that a job writes and an input lie one within the other:

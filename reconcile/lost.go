@@ -16,7 +16,7 @@ import (
 func (a *Auditor) reportGaps(log *fusion.History) error {
 	var minutes []int
 	for i, gap := range log.Gaps {
-		at := a.lostAt(gap)
+		at := a.LostAt(gap)
 		if i == 0 {
 			a.count(LostVersion, at)
 		}
@@ -33,8 +33,8 @@ func (a *Auditor) committed(v *sources.Version) clock.Wall {
 	return a.Shape.Parser.Clock.Zone.Wall(v.Commit)
 }
 
-// lostAt places a loss within the day: when the lost version was written, else when the next one was.
-func (a *Auditor) lostAt(gap fusion.Gap) clock.Wall {
+// LostAt places a loss within the day: when the lost version was written, else when the next one was.
+func (a *Auditor) LostAt(gap fusion.Gap) clock.Wall {
 	from, to := a.Day.Start(), min(a.committed(gap.Next), (a.Day+1).Start()-1)
 	if gap.Previous != nil {
 		from = max(from, a.committed(gap.Previous))

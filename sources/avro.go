@@ -3,7 +3,6 @@ package sources
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 
 	"dayclose/internal/avrofile"
@@ -49,5 +48,5 @@ func (f *file) named(err error) error {
 	if err == nil || errors.As(err, new(*Fault)) {
 		return err
 	}
-	return fmt.Errorf("%s: %w", f.Name, err)
+	return &Fault{f.Name, err}
 }

@@ -39,7 +39,7 @@ func (c *chunker) next(buffer *[]byte) (chunk []byte, line uint64, err error) {
 			c.end = errLongLine
 			break
 		}
-		size := max(chunkSize, 2*len(chunk))
+		size := min(max(chunkSize, 2*len(chunk)), MaxLine)
 		chunk = slices.Grow(chunk, size-len(chunk))
 		for len(chunk) < size && c.end == nil {
 			var n int

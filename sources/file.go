@@ -83,7 +83,7 @@ func (f *file) open(ctx context.Context) (*opened, error) {
 	o := &opened{}
 	if err := f.openInto(ctx, o); err != nil {
 		o.close()
-		return nil, fmt.Errorf("%s: %w", f.Name, err)
+		return nil, f.named(err)
 	}
 	return o, nil
 }

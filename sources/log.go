@@ -54,7 +54,7 @@ func (r *Request) claim(name string) error {
 }
 
 func errSeveralTables(names []string) error {
-	return usage.Errorf("the change log holds %s: pick one with --table db.table, or give a pattern such as db_*.table_* for shards", listNames(names))
+	return fmt.Errorf("the change log holds %s: pick one with --table db.table, or give a pattern such as db_*.table_* for shards", listNames(names))
 }
 
 func listNames(names []string) string {

@@ -105,6 +105,14 @@ func (f *file) groupSplits() []split {
 	return splits
 }
 
+func (in *Input) rowSplits(rows []Origin) (splits []split) {
+	for _, at := range rows {
+		group, row := at.InGroup()
+		splits = append(splits, rowRange{RowGroup: in.Parts[at.Part].reader.(*file).rowGroups()[group], from: row, to: row + 1})
+	}
+	return splits
+}
+
 // groupPieces serves a small Parquet file among files of another format.
 func (f *file) groupPieces(ctx context.Context) pieces {
 	groups := f.rowGroups()

@@ -52,7 +52,7 @@ func (r *Request) noteExtra(name string) {
 	}
 }
 
-// A Fault is an error in one row or message, with its place.
+// A Fault is an error in an input, with its place.
 type Fault struct {
 	Where string
 	Err   error
@@ -82,6 +82,8 @@ type Scan struct {
 	Requests []*Request
 	// Needles, if any, let a log's messages be skipped unless they hold one.
 	Needles [][]byte
+	// Rows, unless nil, limits the scan of a Parquet input to rows that an earlier scan has found.
+	Rows []Origin
 	// Progress, if set, is told of the stored bytes that have been read, from any worker.
 	Progress func(bytes int64)
 	// Slice and Slices, if Slices is set, limit the scan to one of that many shares of the
@@ -95,6 +97,9 @@ func (in *Input) Scan(ctx context.Context, scan Scan) (*Contents, error) {
 	splits, err := in.splits(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if scan.Rows != nil {
+		splits = in.rowSplits(scan.Rows)
 	}
 	if scan.Slices > 0 && slices.ContainsFunc(in.Paths, isServer) {
 		// A server moves on between the moments at which processes open it, so one of them reads it all.

@@ -179,14 +179,18 @@ func (s *Shape) timeBefore(v *Version, column int) clock.Wall {
 
 // ParseKey reads a key as a user types it.
 func (s *Shape) ParseKey(text string) (table.Row, error) {
-	schema := s.KeySchema()
-	typed, err := s.Parser.ParseKey(schema, text)
+	typed, err := s.Parser.ParseKey(s.KeySchema(), text)
 	if err != nil {
 		return nil, err
 	}
-	alone := Shape{Schema: schema}
-	for i := range schema {
+	return s.KeyOnly().AppendKey(nil, typed)
+}
+
+// KeyOnly is the shape of rows that hold just the key's columns.
+func (s *Shape) KeyOnly() *Shape {
+	alone := &Shape{Schema: s.KeySchema(), UpdatedAt: -1, CreatedAt: -1, Parser: s.Parser}
+	for i := range s.Key {
 		alone.Key = append(alone.Key, i)
 	}
-	return alone.AppendKey(nil, typed)
+	return alone
 }

@@ -41,7 +41,7 @@ func (f *file) decodeText(ctx context.Context, s *scanner, chunk []byte, place u
 			err = s.startRows(f.found)
 		}
 		if err != nil {
-			return fmt.Errorf("%s: %w", f.Name, err)
+			return f.named(err)
 		}
 		s.textFile, s.text = f, decoder
 	}

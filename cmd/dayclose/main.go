@@ -14,9 +14,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"dayclose/internal/clock"
 	"dayclose/internal/usage"
 	"dayclose/jobs"
 	"dayclose/reports"
+	"dayclose/sources"
 )
 
 // version is set by the Makefile.
@@ -52,8 +54,10 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	for line := range strings.Lines(err.Error()) {
 		fmt.Fprintln(stderr, "dayclose:", reports.Printable(strings.TrimSuffix(line, "\n")))
 	}
+	// Bad input is a failure even where a flag would settle it.
+	badInput := errors.As(err, new(*sources.Fault)) && !errors.Is(err, clock.ErrNoZone)
 	switch {
-	case !p.started || usage.Is(err): // what cobra refuses comes before a command starts
+	case !p.started || usage.Is(err) && !badInput: // what cobra refuses comes before a command starts
 		fmt.Fprintf(stderr, "See '%s --help'.\n", command.CommandPath())
 		return exitUsage
 	case errors.Is(err, jobs.ErrGate):
@@ -78,6 +82,7 @@ Exit status: 0 done, with or without findings; 1 failed; 2 wrong usage; 3 a gate
 	p.bind(root.PersistentFlags())
 	root.AddCommand(
 		newFuse(p),
+		newExplain(p),
 		newCompare(p),
 	)
 	for _, command := range root.Commands() {

@@ -39,6 +39,8 @@ func (t *textFile) Write(row table.Row) error {
 		switch kind := &t.schema[i].Type; {
 		case cell == nil:
 			lines = append(lines, `\N`...)
+		case kind.IsText() && string(cell) == `\N`:
+			lines = append(lines, `\\\N`...) // with only its backslash escaped, it would be Sqoop's NULL
 		case kind.IsText():
 			lines = appendEscaped(lines, cell)
 		default:

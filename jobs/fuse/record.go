@@ -10,6 +10,7 @@ import (
 	"dayclose/internal/table"
 	"dayclose/jobs"
 	"dayclose/reports"
+	"dayclose/sources"
 )
 
 // FusedFolder is the folder below --out that holds the increments.
@@ -57,6 +58,15 @@ func DeleteMarker(schema table.Schema) string {
 		return marker
 	}
 	return ""
+}
+
+// Shape gives the table's columns their roles.
+func (i *Increment) Shape() (*sources.Shape, error) {
+	parser, err := (&jobs.Values{Zone: i.Zone}).Parser()
+	if err != nil {
+		return nil, err
+	}
+	return sources.NewShape(i.Schema, sources.Roles{Key: i.Key, UpdatedAt: i.UpdatedAt, CreatedAt: i.CreatedAt}, parser)
 }
 
 // Target is where a day's run below out commits.
