@@ -67,10 +67,15 @@ func (w *Writer) Worker(worker int) *FindingWriter { return w.workers[worker] }
 // Add writes a finding.
 func (w *FindingWriter) Add(f *reconcile.Finding) error {
 	w.row = f.AppendRow(w.row[:0])
-	if err := w.parts.Write(w.row); err != nil {
+	return w.AddRow(f.Cause.Severity(), w.row)
+}
+
+// AddRow writes a finding that is already a row.
+func (w *FindingWriter) AddRow(severity reconcile.Severity, row table.Row) error {
+	if err := w.parts.Write(row); err != nil {
 		return err
 	}
-	return w.spools[f.Cause.Severity()].add(w.budget, w.row)
+	return w.spools[severity].add(w.budget, row)
 }
 
 // Finish closes the discrepancies and writes the reports.

@@ -210,7 +210,7 @@ func (f *finder) take(ctx context.Context, folder store.Path, entries []store.En
 				err = f.unfinished(entry.Path)
 			}
 		case entry.Dir && acidFolder.MatchString(name):
-			err = fmt.Errorf("%s belongs to a Hive ACID table, whose files are not its rows; read the table as hive://db.table with --engine spark", entry.Path)
+			err = fmt.Errorf("%s belongs to a Hive ACID table, whose files are not its rows; have Hive copy it to a table that is not transactional", entry.Path)
 		case entry.Dir && isDay && !dated && !f.in.AllDays:
 			days = append(days, entry)
 		default:

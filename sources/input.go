@@ -201,3 +201,19 @@ func (in *Input) skip(name string) {
 	}
 	in.skipped = append(in.skipped, name)
 }
+
+// Remarks are an input's Skipped and Notes, on their way from one process to another.
+type Remarks struct{ Skipped, Notes []string }
+
+// Remarks returns what reading the input has come upon so far.
+func (in *Input) Remarks() Remarks { return Remarks{in.Skipped(), in.Notes()} }
+
+// AddRemarks takes in what another process came upon in the same input.
+func (in *Input) AddRemarks(remarks Remarks) {
+	for _, name := range remarks.Skipped {
+		in.skip(name)
+	}
+	for _, note := range remarks.Notes {
+		in.note("%s", note)
+	}
+}

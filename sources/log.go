@@ -206,6 +206,20 @@ func (c *Contents) Count(name TableName) (own, others int64) {
 	return own, others
 }
 
+// CheckOne refuses a name that is no pattern and matches several tables. A scan does that
+// itself, but each of the slices that several processes have read may hold just one.
+func (c *Contents) CheckOne(name TableName) error {
+	request := &Request{Table: name}
+	for _, activity := range c.Tables {
+		if activity.Changes > 0 && name.Matches(activity.Database, activity.Table) {
+			if err := request.claim(activity.Database + "." + activity.Table); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // Names lists the tables for a message.
 func (c *Contents) Names() string {
 	var names []string

@@ -94,20 +94,12 @@ type Scan struct {
 // Scan reads the input on all workers. A fault in one table's changes ends only that
 // table's request, while another remains; every other error ends the scan.
 func (in *Input) Scan(ctx context.Context, scan Scan) (*Contents, error) {
-	splits, err := in.splits(ctx)
+	splits, err := in.splits(ctx, scan.Slice, scan.Slices)
 	if err != nil {
 		return nil, err
 	}
 	if scan.Rows != nil {
 		splits = in.rowSplits(scan.Rows)
-	}
-	if scan.Slices > 0 && slices.ContainsFunc(in.Paths, isServer) {
-		// A server moves on between the moments at which processes open it, so one of them reads it all.
-		if scan.Slice > 0 {
-			splits = nil
-		}
-	} else if scan.Slices > 0 {
-		splits = splits[len(splits)*scan.Slice/scan.Slices : len(splits)*(scan.Slice+1)/scan.Slices]
 	}
 	// Workers that run out of splits help with the streams that others have begun, the latest first.
 	for _, sp := range slices.Backward(splits) {
@@ -134,10 +126,31 @@ func (in *Input) Scan(ctx context.Context, scan Scan) (*Contents, error) {
 	return contents, err
 }
 
-func (in *Input) splits(ctx context.Context) ([]split, error) {
+// splits lists one share of the splits, by stored bytes. It looks only into the parts that the share touches.
+func (in *Input) splits(ctx context.Context, slice, shares int) ([]split, error) {
+	if shares == 0 || slices.ContainsFunc(in.Paths, isServer) {
+		// A server moves on between the moments at which processes open it, so one of them reads it all.
+		if shares = 1; slice > 0 {
+			return nil, nil
+		}
+	}
+	starts := make([]int64, len(in.Parts)+1)
+	for i, part := range in.Parts {
+		starts[i+1] = starts[i] + part.Size + 1
+	}
+	total := starts[len(in.Parts)]
+	from, to := total*int64(slice)/int64(shares), total*int64(slice+1)/int64(shares)
 	byPart := make([][]split, len(in.Parts))
-	err := parallel.Each(ctx, openFiles, len(in.Parts), func(ctx context.Context, _, i int) (err error) {
-		byPart[i], err = in.Parts[i].reader.splits(ctx)
+	err := parallel.Each(ctx, openFiles, len(in.Parts), func(ctx context.Context, _, i int) error {
+		if starts[i] >= to || starts[i+1] <= from {
+			return nil
+		}
+		all, err := in.Parts[i].reader.splits(ctx)
+		for n, sp := range all {
+			if middle := starts[i] + in.Parts[i].Size/int64(2*len(all))*int64(2*n+1); middle >= from && middle < to {
+				byPart[i] = append(byPart[i], sp)
+			}
+		}
 		return in.tolerate(in.Parts[i], err)
 	})
 	return slices.Concat(byPart...), err

@@ -125,7 +125,7 @@ type extent struct {
 
 // Add copies a record into the bucket of its key.
 func (w *Writer) Add(key, value []byte) error {
-	bucket := int(xxh3.HashSeed(key, w.set.seed) >> 32 * uint64(len(w.open)) >> 32)
+	bucket := bucketOf(xxh3.HashSeed(key, w.set.seed), len(w.open))
 	open := &w.open[bucket]
 	open.records++
 	if size := len(key) + len(value) + 2*binary.MaxVarintLen32; size > cap(open.data)-len(open.data) {
@@ -139,6 +139,8 @@ func (w *Writer) Add(key, value []byte) error {
 	open.data = appendRecord(open.data, key, value)
 	return nil
 }
+
+func bucketOf(hash uint64, buckets int) int { return int(hash >> 32 * uint64(buckets) >> 32) }
 
 // renew gives a bucket an empty block to fill.
 func (w *Writer) renew(bucket int) error {

@@ -57,7 +57,7 @@ func (t *Table) readHiveClauses(c cursor) error {
 		return nil
 	}
 	var err error
-	t.Text, err = textOptions(serde, properties)
+	t.Text, err = TextOptions(serde, properties)
 	return err
 }
 
@@ -88,7 +88,8 @@ func (t *Table) readPartitions(items []cursor) error {
 	return nil
 }
 
-func textOptions(serde string, properties map[string]string) (o delimited.Options, err error) {
+// TextOptions says how a Hive table spells its text. The SerDe's name and the properties' names are in lower case.
+func TextOptions(serde string, properties map[string]string) (o delimited.Options, err error) {
 	if lines := cmp.Or(properties["line.delim"], "\n"); lines != "\n" && lines != "10" && lines != "\r\n" {
 		return o, fmt.Errorf("its lines are terminated by %s, but dayclose reads only lines that end in LF or CRLF", table.Quote([]byte(lines)))
 	}

@@ -75,7 +75,12 @@ func removeStaging(ctx context.Context, folder store.Path) error {
 		return err
 	}
 	for _, entry := range entries {
-		if err := entry.Path.Remove(ctx); err != nil {
+		if entry.Dir { // Spark's exports
+			err = removeStaging(ctx, entry.Path)
+		} else {
+			err = entry.Path.Remove(ctx)
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -18,6 +18,10 @@ type Resolver struct {
 	InstanceRole bool
 	// Wrap, if set, is put around each Backend. Tests inject faults with it.
 	Wrap func(Backend) Backend
+	// View, if set, holds the files still.
+	View *View
+	// Dir, if set, stands in for the working folder.
+	Dir string
 
 	mutex   sync.Mutex
 	volumes map[string]*volume
@@ -38,6 +42,9 @@ func (r *Resolver) Resolve(text string) (Path, error) {
 	}
 	parts := urlPattern.FindStringSubmatch(oneSlash.ReplaceAllString(text, "$1:///$2"))
 	if parts == nil {
+		if !filepath.IsAbs(text) {
+			text = filepath.Join(r.Dir, text)
+		}
 		name, err := filepath.Abs(text)
 		if err != nil {
 			return Path{}, fmt.Errorf("find %s: %w", text, err)
@@ -79,6 +86,9 @@ func (r *Resolver) path(prefix, name string, open func() (Backend, error)) (Path
 		}
 		if r.Wrap != nil {
 			backend = r.Wrap(backend)
+		}
+		if r.View != nil {
+			backend = &viewed{Backend: backend, view: r.View, prefix: prefix}
 		}
 		if r.volumes == nil {
 			r.volumes = map[string]*volume{}
