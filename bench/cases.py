@@ -61,7 +61,7 @@ class Case:
     peers: tuple[str, ...] = ("duckdb", "polars")
 
     def scaled(self, scale: float) -> "Case":
-        keys = max(200, 50 * self.shape.tables, int(self.shape.keys * scale))
+        keys = max(1000, 50 * self.shape.tables, int(self.shape.keys * scale))
         return replace(self, shape=replace(self.shape, keys=keys, hot_versions=int(self.shape.hot_versions * scale)))
 
 

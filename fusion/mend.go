@@ -59,12 +59,13 @@ type path struct {
 // The changes of a log without losses chain into one trail, but no greedy walk finds it: a row
 // returns to earlier images (above all to "no row"), and times are up to a minute out. So the
 // search keeps the cheapest drafts of each length, and extends each by the oldest runs that it
-// lacks. That is exact for the few changes that an ordinary key has in a minute, and takes
-// time in proportion to the size of a hot key. Of equal orders, the one nearest to the given wins.
+// lacks and the oldest that follow on. That is exact for the few changes that an ordinary key has
+// in a minute, and takes time in proportion to the size of a hot key. Of equal orders, the one
+// nearest to the given wins.
 func bestOrder(runs []run) []*sources.Version {
-	width, reach := 64, 16
+	width, choices := 64, 16
 	if len(runs) > 2000 {
-		width, reach = 8, 8
+		width, choices = 12, 3
 	}
 	drafts := []draft{{}}
 	var longer []extension
@@ -72,9 +73,16 @@ func bestOrder(runs []run) []*sources.Version {
 	for range runs {
 		longer = longer[:0]
 		for _, from := range drafts {
-			waiting = from.appendWaiting(waiting[:0], runs, reach)
-			for _, next := range waiting {
-				longer = append(longer, extension{from.with(runs, next, waiting), &runs[next]})
+			waiting = from.appendWaiting(waiting[:0], runs)
+			linked := 0
+			for i, next := range waiting {
+				links := from.path != nil && from.image == runs[next].from
+				if links {
+					linked++
+				}
+				if links && linked <= choices || i < choices {
+					longer = append(longer, extension{from.with(runs, next, waiting), &runs[next]})
+				}
 			}
 		}
 		drafts = appendCheapest(drafts[:0], longer, width)
@@ -96,8 +104,8 @@ type extension struct {
 }
 
 // appendWaiting lists the runs that may come next.
-func (d draft) appendWaiting(waiting []int, runs []run, reach int) []int {
-	for i := d.oldest; i < min(len(runs), d.oldest+64) && len(waiting) < reach; i++ {
+func (d draft) appendWaiting(waiting []int, runs []run) []int {
+	for i := d.oldest; i < min(len(runs), d.oldest+64) && len(waiting) < 24; i++ {
 		if runs[i].begins > runs[d.oldest].begins+lockWait {
 			break
 		}

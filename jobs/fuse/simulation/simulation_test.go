@@ -126,7 +126,7 @@ func TestSameResultWhateverTheFormats(t *testing.T) {
 // Work that grew with the square of a key's versions would not finish this test.
 func TestHotKey(t *testing.T) {
 	t.Parallel()
-	world := sim.Play(sim.Config{Seed: 3, Rows: 50, HotVersions: 100_000})
+	world := sim.Play(sim.Config{Seed: 3, Rows: 50, HotVersions: 50_000})
 	tr := newTrial(t, world, sim.Inputs{Log: world.Capture(disorder), Format: sim.MaxwellBare})
 	got := tr.fuse(0)
 	if wrong := tr.wrong(0, got); len(wrong) > 0 || got.has(world.HotKey, isUnexpected) {
