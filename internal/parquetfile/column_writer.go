@@ -12,7 +12,13 @@ import (
 	"dayclose/internal/table"
 )
 
-const maxPageRows = 1 << 15
+const (
+	maxPageRows = 1 << 15
+	// sampleValues are enough to tell whether a column repeats its values.
+	sampleValues = 4096
+	// chunksWithoutDictionary follow one in which a dictionary was of no use at all.
+	chunksWithoutDictionary = 3
+)
 
 // A columnWriter collects one column of the row group that is being written.
 type columnWriter struct {
@@ -22,18 +28,20 @@ type columnWriter struct {
 	ownBytes        bool // cells are written as they are
 	zone            *clock.Zone
 	store           *pageStore
+	pageRows        int
 	pageBytes       int
 	dictionaryBytes int
 
 	// The chunk so far. It starts with a dictionary, and is PLAIN from where that stops paying.
-	chunk      int // counts from 1
-	pages      []page
-	indexing   bool
-	dictionary dictionary
-	committed  int // entries that finished pages use
-	indexed    int // values in those pages
-	nulls      int64
-	low, high  int64 // of an integer column
+	chunk          int // counts from 1
+	pages          []page
+	indexing       bool
+	dictionary     dictionary
+	nextDictionary int // the first chunk that may try one
+	committed      int // entries that finished pages use
+	indexed        int // values in those pages
+	nulls          int64
+	low, high      int64 // of an integer column
 
 	// The open page. Its values are those of indices, then those of plain.
 	rows    int
@@ -41,7 +49,8 @@ type columnWriter struct {
 	indices []uint32
 	plain   []byte
 
-	scratch values
+	scratch    values
+	compressor compressor
 }
 
 // A page is ready to be written.
@@ -52,9 +61,10 @@ type page struct {
 }
 
 func (c *columnWriter) startChunk() {
-	c.pages, c.indexing, c.committed, c.indexed, c.nulls = c.pages[:0], c.form != formBool, 0, 0, 0
-	c.low, c.high = math.MaxInt64, math.MinInt64
 	c.chunk++
+	c.indexing = c.form != formBool && c.chunk >= c.nextDictionary
+	c.pages, c.committed, c.indexed, c.nulls = c.pages[:0], 0, 0, 0
+	c.low, c.high = math.MaxInt64, math.MinInt64
 	c.dictionary.reset(c.width)
 }
 
@@ -88,7 +98,7 @@ func (c *columnWriter) addRows(rows int, defined []uint32) {
 }
 
 func (c *columnWriter) endFullPage() {
-	if len(c.plain) >= c.pageBytes || c.rows >= min(maxPageRows, c.pageBytes/2) {
+	if len(c.plain) >= c.pageBytes || c.rows >= c.pageRows {
 		c.endPage()
 	}
 }
@@ -109,15 +119,22 @@ func (c *columnWriter) index(enough int) {
 	}
 	before := len(c.indices)
 	c.scratch.cut(c.plain, c.width, c.openValues()-before)
-	for i := range c.scratch.count {
-		c.indices = append(c.indices, c.dictionary.index(c.scratch.at(i)))
+	pays := true
+	for from := 0; pays && from < c.scratch.count; from += sampleValues {
+		sample := c.scratch.slice(from, min(from+sampleValues, c.scratch.count))
+		c.indices = c.dictionary.appendIndices(c.indices, &sample)
+		seen := c.indexed + len(c.indices)
+		pays = c.hasRoom(0, 0) && (seen < enough || 10*c.dictionary.count <= 9*seen)
 	}
-	if seen := c.indexed + len(c.indices); c.hasRoom(0, 0) && (seen < enough || 10*c.dictionary.count <= 9*seen) {
+	if pays {
 		c.plain = c.plain[:0]
 		return
 	}
 	if before > 0 {
-		c.plain = c.dictionary.appendEncoded(c.plain[:0], c.indices)
+		c.plain = append(c.dictionary.appendEncoded(nil, c.indices[:before]), c.plain...)
+	}
+	if c.committed == 0 && len(c.indices) >= sampleValues {
+		c.nextDictionary = c.chunk + 1 + chunksWithoutDictionary
 	}
 	c.indexing, c.indices = false, c.indices[:0]
 	c.dictionary.truncate(c.committed)
@@ -138,7 +155,7 @@ func (c *columnWriter) endPage() {
 		body = appendHybrid(body, c.defined, 1)
 	}
 	body = setLength(body, 0)
-	encoding := parquet.Encodings.Plain
+	encoding, start, records := parquet.Encodings.Plain, len(body), 0
 	switch {
 	case c.indexing && c.dictionary.count > 0:
 		width := uint(max(1, bits.Len(uint(c.dictionary.count-1))))
@@ -148,11 +165,12 @@ func (c *columnWriter) endPage() {
 		body = appendBits(body, c.plain)
 	default:
 		// A page of NULLs alone ends indexing too: old readers expect no indices after a PLAIN page.
-		body, c.indexing = append(body, c.plain...), false
+		body, c.indexing, records = append(body, c.plain...), false, count
 		c.observe(c.plain)
 	}
 	c.store.body = body
-	c.addPage(page{c.store.compress(body), len(body), c.rows, encoding}, count)
+	block := c.compressor.compress(&c.store.scratch, body, start, records, c.form == formSigned)
+	c.addPage(page{c.store.keep(nil, block), len(body), c.rows, encoding}, count)
 	c.rows, c.defined, c.indices, c.plain = 0, c.defined[:0], c.indices[:0], c.plain[:0]
 }
 

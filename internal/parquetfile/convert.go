@@ -8,8 +8,12 @@ import (
 	"math"
 	"unicode/utf8"
 
+	"dayclose/internal/clock"
 	"dayclose/internal/table"
 )
+
+// maxYear is the last that a YEAR holds.
+const maxYear = 2155
 
 // A converter turns a column's stored values into cells of a wanted type.
 // This file is the rule; vector.go has shortcuts for common cases.
@@ -35,7 +39,7 @@ func (c *converter) append(row table.Row, value []byte) (table.Row, error) {
 		}
 		c.natural = c.natural[:0].AppendBool(value[0] != 0)
 	case formSigned:
-		if from.width == 8 && from.natural.Kind == table.Int && (to.IsTime() || to.Kind == table.Time) {
+		if from.bareInt64() && (to.IsTime() || to.Kind == table.Time || to.MySQL == "year" && uint64(signed(value)) > maxYear) {
 			return c.appendEpoch(row, signed(value))
 		}
 		c.natural = c.natural[:0].AppendInt(signed(value))
@@ -56,9 +60,8 @@ func (c *converter) append(row table.Row, value []byte) (table.Row, error) {
 		if err != nil {
 			return row, err
 		}
-		if c.natural, err = c.parser.Append(c.natural[:0], &from.natural, appendDuration(c.text[:0], micros)); err != nil {
-			return row, err
-		}
+		c.text = clock.AppendDuration(c.text[:0], micros)
+		c.natural = c.natural[:0].AppendBytes(c.text)
 	case formDate, formStamp, formInt96:
 		w, err := from.wall(value, c.parser.Clock.Zone)
 		if err != nil {
@@ -123,8 +126,10 @@ func (c *converter) appendEpoch(row table.Row, n int64) (table.Row, error) {
 	switch {
 	case err != nil:
 		return row, fmt.Errorf("cannot read %d as %s: %w", n, c.to, err)
+	case c.to.Kind == table.Int: // a YEAR, which Sqoop takes for its first day
+		return row.AppendInt(int64(w.Time().Year())), nil
 	case c.to.Kind == table.Time: // which Sqoop puts on 1970-01-01
-		c.text = appendDuration(c.text[:0], int64(w))
+		c.text = clock.AppendDuration(c.text[:0], int64(w))
 		return c.parser.Append(row, c.to, c.text)
 	}
 	return row.AppendTime(c.to, w)

@@ -65,7 +65,8 @@ func (w *Writer) copyGroup(f *File, r io.ReaderAt, group int, keep Keep, tail ta
 // rowBytes estimates what a row of a group takes once it is written with Snappy.
 func (f *File) rowBytes(group int) int64 {
 	var size int64
-	for _, c := range f.chunks[group] {
+	for i := range f.chunks[group] {
+		c := &f.chunks[group][i]
 		size += max(c.end-c.start, min(c.uncompressed, 1<<40)/3)
 	}
 	return size/max(1, f.groups[group].Rows) + 1
@@ -107,7 +108,7 @@ func (c *columnWriter) addRepeated(cell table.Cell, rows int) error {
 	}
 	for ; rows > 0; rows -= batchRows {
 		n := min(rows, batchRows)
-		if c.index(batchRows); c.indexing && c.hasRoom(1, len(encoded)) {
+		if c.index(sampleValues); c.indexing && c.hasRoom(1, len(encoded)) {
 			c.indices = appendRepeated(c.indices, c.entry(encoded), n)
 		} else {
 			start := len(c.plain)

@@ -1,12 +1,14 @@
 package parquetfile
 
 import (
+	"encoding/binary"
 	"math"
+	"reflect"
 
+	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/compress"
 	"github.com/apache/arrow-go/v18/parquet/file"
 
-	"dayclose/internal/clock"
 	"dayclose/internal/table"
 )
 
@@ -24,6 +26,7 @@ type columnCopier struct {
 	out      *columnWriter
 	vector   *vector
 	sameForm bool // stored values need a check, but no conversion
+	checked  bool // and Read has made that check
 
 	// renumbered holds, for each entry of the input's dictionary, its index in the
 	// output's plus one, or zero until a kept row uses it.
@@ -40,33 +43,43 @@ func (c *columnCopier) start(in *columnReader, out *columnWriter, scratch *vecto
 	from := in.column
 	c.sameForm = from.width == out.width && (from.form == out.form || from.form <= formBytes && out.form <= formBytes) &&
 		(from.natural.Scale == out.kind.Scale || !out.kind.IsNumber())
+	// Integers are left out because their statistics need the values, and the other types because Read respells them.
+	asRead := out.form == formTwos || out.form == formText && (out.kind.IsTime() || out.kind.Kind <= table.Set)
+	c.checked = c.sameForm && asRead && reflect.DeepEqual(in.chunk.checked.Load(), out.kind)
 }
 
 // copyRows copies the kept rows from one index up to another.
 func (c *columnCopier) copyRows(keep Keep, from, to int64) error {
 	in := c.in
 	for {
-		start, end := keep.run(from, to)
+		start := keep.first(from, to)
 		if start == to {
 			return nil
+		}
+		if err := in.findPage(start); err != nil {
+			return in.fault(start, err)
+		}
+		pageEnd := in.row + int64(in.left)
+		wholePage := !in.decoded && in.row == start && pageEnd <= to && c.reusable() && keep.all(start, pageEnd)
+		if wholePage && c.checked {
+			c.out.endPage()
+			c.out.pages, from = append(c.out.pages, c.reusePage()), pageEnd
+			continue
+		}
+		if from = min(pageEnd, to, start+batchRows); wholePage {
+			from = pageEnd
 		}
 		if err := in.seek(start); err != nil {
 			return in.fault(start, err)
 		}
-		rows := int(min(int64(in.left), to-start, batchRows))
-		wholePage := in.left == in.header.count && end >= start+int64(in.left) && c.reusable()
-		if wholePage {
-			rows = in.left
-		}
-		b, err := in.next(rows)
+		b, err := in.next(int(from - start))
 		if err != nil {
 			return in.fault(start, err)
 		}
-		from = start + int64(rows)
-		if wholePage && len(in.plain) == 0 && c.verbatim(&b.values) {
+		if wholePage && c.verbatim(&b.values) {
 			c.out.endPage()
 			c.out.observe(b.values.data)
-			c.out.addPage(page{c.out.store.keep(in.stored), in.header.uncompressed, rows, in.header.encoding}, b.values.count)
+			c.out.addPage(c.reusePage(), b.values.count)
 		} else if err := c.copyBatch(b, keep, start, from); err != nil {
 			return err
 		}
@@ -76,9 +89,26 @@ func (c *columnCopier) copyRows(keep Keep, from, to int64) error {
 // reusable reports whether the input's page is encoded as the output's would be.
 func (c *columnCopier) reusable() bool {
 	in, h := c.in, &c.in.header
-	return c.sameForm && !c.out.indexing && !in.indexed && in.transcoder == nil && in.column.optional &&
-		h.kind == file.PageTypeDataPage && in.pages.codec == compress.Codecs.Snappy &&
+	return c.sameForm && !c.out.indexing && c.out.form != formBool && in.column.optional && h.encoding == parquet.Encodings.Plain &&
+		in.pages.codec == compress.Codecs.Snappy && h.valuesCompressed && h.repetitionBytes == 0 && h.uncompressed > h.levelBytes &&
 		h.uncompressed >= minReusedBytes && h.uncompressed <= maxReusedBytes && h.count <= maxReusedRows
+}
+
+// reusePage keeps the input's page as a v1 page.
+func (c *columnCopier) reusePage() page {
+	h, stored, size := &c.in.header, c.in.stored, c.in.header.uncompressed
+	if h.kind == file.PageTypeDataPageV2 {
+		// A v1 page has its levels inside the Snappy block. Since a block refers only
+		// backward, by distance, they can go in front as one more literal.
+		levels, block := stored[:h.levelBytes], stored[h.levelBytes:]
+		_, sizeBytes := binary.Uvarint(block)
+		size += lengthBytes
+		v1 := binary.AppendUvarint(c.encoded[:0], uint64(size))
+		v1 = binary.LittleEndian.AppendUint32(v1, uint32(lengthBytes+len(levels)-1)<<8|tagLongLiteral)
+		v1 = append(binary.LittleEndian.AppendUint32(v1, uint32(len(levels))), levels...)
+		return page{c.out.store.keep(v1, block[sizeBytes:]), size, h.count, h.encoding}
+	}
+	return page{c.out.store.keep(nil, stored), size, h.count, h.encoding}
 }
 
 // copyBatch copies the kept rows of a batch that holds those from first up to last.
@@ -115,7 +145,7 @@ func (c *columnCopier) copyBatch(b *batch, keep Keep, first, last int64) error {
 // copyIndices appends indices into the output's dictionary, if that is the better way.
 func (c *columnCopier) copyIndices(indices []uint32) bool {
 	out, entries := c.out, &c.in.dictionary
-	if out.index(batchRows); !out.indexing || !c.in.hasDictionary || !out.hasRoom(0, 0) {
+	if out.index(sampleValues); !out.indexing || !c.in.hasDictionary || !out.hasRoom(0, 0) {
 		return false
 	}
 	if c.renumbering != out.chunk {
@@ -191,10 +221,12 @@ func (c *columnCopier) verbatim(in *values) bool {
 		return false
 	}
 	switch out := c.out; {
+	case c.checked && !c.in.indexed:
+		return true
 	case out.ownBytes:
 		return c.in.sameBytes(in)
 	case out.form == formSigned:
-		return c.in.column.natural.Kind == table.Int
+		return c.in.column.natural.Kind == table.Int && out.kind.MySQL != "year"
 	case out.form == formBool:
 		return true
 	case out.form == formTwos:
@@ -203,7 +235,7 @@ func (c *columnCopier) verbatim(in *values) bool {
 	case out.form == formFloat:
 		return canonicalFloats(in)
 	case out.form == formText && out.kind.IsTime():
-		return canonicalTimes(in, out.kind.Kind)
+		return c.canonicalTimes(in)
 	}
 	return false
 }
@@ -218,15 +250,19 @@ func canonicalFloats(in *values) bool {
 }
 
 // canonicalTimes reports whether each value is a time as the clock package spells it.
-func canonicalTimes(in *values, kind table.Kind) bool {
+func (c *columnCopier) canonicalTimes(in *values) bool {
+	c.vector.integers = resize(c.vector.integers, in.count)
+	return spelledAsOurs(in, c.out.kind.Kind) && parseTimes(c.vector.integers, in)
+}
+
+// spelledAsOurs tells that, by their lengths, for values that clock.ParseSQL reads.
+func spelledAsOurs(in *values, kind table.Kind) bool {
 	const date, wholeSeconds = len("2006-01-02"), len("2006-01-02 15:04:05")
-	for i := range in.count {
-		text := in.at(i)
-		spelled := len(text) == date
-		if kind == table.DateTime {
-			spelled = len(text) == wholeSeconds || len(text) > wholeSeconds && text[len(text)-1] != '0'
-		}
-		if _, valid := clock.ParseSQL(text); !valid || !spelled {
+	for i, end := range in.offsets[1:] {
+		switch length := int(end-in.offsets[i]) - lengthBytes; {
+		case kind == table.Date && length == date:
+		case kind == table.DateTime && (length == wholeSeconds || length > wholeSeconds && in.data[end-1] != '0'):
+		default:
 			return false
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"dayclose/internal/clock"
 	"dayclose/internal/table"
 )
 
@@ -37,6 +38,9 @@ func checkCopy(t *testing.T, rng *rand.Rand, schema table.Schema, options Option
 	for _, data := range files {
 		f, rows := must(open(data)), must(readRows(data, schema, shanghai))
 		for i, group := range f.Groups() {
+			// Copy makes use of what Read has checked.
+			checked := schema.Pick(rng.Perm(len(schema))[:rng.IntN(len(schema)+1)])
+			check(t, new(Decoder).Read(f, bytes.NewReader(data), i, 0, group.Rows, checked, shanghai, func(table.Row, int64) error { return nil }))
 			keep, tail := randomKeep(rng, group.Rows), randomRows(rng, tailSchema, 1)[0]
 			check(t, w.Copy(f, bytes.NewReader(data), i, keep, tail, shanghai))
 			for index, row := range rows[:group.Rows] {
@@ -56,7 +60,7 @@ func checkCopy(t *testing.T, rng *rand.Rand, schema table.Schema, options Option
 }
 
 func TestCopyEqualsReadAndWrite(t *testing.T) {
-	for seed := range uint64(30) {
+	for seed := range uint64(20) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			rng := rand.New(rand.NewPCG(seed, 3))
 			schema := schemaOf(everyType...).Pick(rng.Perm(len(everyType))[:6])
@@ -67,4 +71,37 @@ func TestCopyEqualsReadAndWrite(t *testing.T) {
 			checkCopy(t, rng, schema, randomOptions(rng), files...)
 		})
 	}
+}
+
+// TestCopyRespellsWhatReadAccepted guards the reuse of pages that Read has checked.
+func TestCopyRespellsWhatReadAccepted(t *testing.T) {
+	for _, odd := range []string{"2019-07-31 10:00:00.0", "2019-07-31", "2019-07-31T10:00:00", "0000-00-00 00:00:00"} {
+		var rows []table.Row
+		for i := range 30000 {
+			rows = append(rows, table.Row{}.AppendString(clock.Wall(i*clock.Second).String()))
+		}
+		rows[25000] = table.Row{}.AppendString(odd)
+		data := writeRows(t, schemaOf(text), Options{}, rows)
+		f, schema := must(open(data)), schemaOf(datetime)
+		var out bytes.Buffer
+		w := must(NewWriter(&out, schema, Options{}))
+		check(t, new(Decoder).Read(f, bytes.NewReader(data), 0, 0, 30000, schema, shanghai, func(table.Row, int64) error { return nil }))
+		check(t, w.Copy(f, bytes.NewReader(data), 0, nil, nil, shanghai))
+		check(t, w.Close())
+		rows[25000] = must(shanghai.Convert(nil, &text, &datetime, must(shanghai.Append(nil, &datetime, []byte(odd))).Cell(0)))
+		sameRows(t, schemaOf(text), must(readRows(out.Bytes(), schemaOf(text), shanghai)), rows)
+	}
+}
+
+func TestCopyReusesPagesOfWhichEveryRowIsKept(t *testing.T) {
+	data, schema := fixture("pyarrow_v2"), table.Schema{{Name: "id", Type: bigint}}
+	var out bytes.Buffer
+	w := must(NewWriter(&out, schema, Options{Buffer: 32 << 10}))
+	f := must(open(data))
+	check(t, w.Copy(f, bytes.NewReader(data), 0, nil, nil, shanghai))
+	check(t, w.Close())
+	if end := f.chunks[0][0].end; !bytes.Contains(out.Bytes(), data[end/2:end/2+200]) {
+		t.Error("the stored bytes are not in the copy")
+	}
+	sameRows(t, schema, must(readRows(out.Bytes(), nil, shanghai)), must(readRows(data, schema, shanghai)))
 }

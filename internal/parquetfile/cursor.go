@@ -17,6 +17,7 @@ const batchRows = 1024
 // A cursor goes forward through one column of a row group, in batches.
 type cursor struct {
 	column *storedColumn
+	chunk  *chunk
 	pages  pageReader
 	row    int64 // the next one
 	rows   int64 // in the group
@@ -28,6 +29,7 @@ type cursor struct {
 	header     pageHeader
 	stored     []byte
 	left       int // rows
+	decoded    bool
 	levels     hybrid
 	indexed    bool
 	indices    hybrid
@@ -47,13 +49,31 @@ type batch struct {
 	values  values
 }
 
-func (c *cursor) reset(r io.ReaderAt, column *storedColumn, at chunk, rows int64, readAhead int) {
+func (c *cursor) reset(r io.ReaderAt, column *storedColumn, at *chunk, rows int64, readAhead int) {
 	c.pages = pageReader{source: r, codec: at.codec, next: at.start, end: at.end, readAhead: readAhead, buffer: c.pages.buffer}
-	c.column, c.row, c.rows, c.left, c.hasDictionary = column, 0, rows, 0, false
+	c.column, c.chunk, c.row, c.rows, c.left, c.hasDictionary = column, at, 0, rows, 0, false
 }
 
-// seek moves on to a row of the group and loads its page. Pages on the way are not decompressed.
+// seek moves on to a row of the group, from which next can read.
 func (c *cursor) seek(row int64) error {
+	if err := c.findPage(row); err != nil {
+		return err
+	}
+	if !c.decoded {
+		if err := c.decodePage(); err != nil {
+			return err
+		}
+	}
+	for c.row < row {
+		if _, err := c.next(int(min(row-c.row, batchRows))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// findPage moves on to the page that holds a row. It decompresses only dictionaries.
+func (c *cursor) findPage(row int64) error {
 	if row >= c.row+int64(c.left) {
 		c.row, c.left = c.row+int64(c.left), 0
 	}
@@ -73,14 +93,10 @@ func (c *cursor) seek(row int64) error {
 			c.pages.skip(&h)
 			c.row += int64(h.count)
 		default:
-			err = c.loadPage(&h)
+			c.header, c.left, c.decoded = h, h.count, false
+			c.stored, err = c.pages.body(&h)
 		}
 		if err != nil {
-			return err
-		}
-	}
-	for c.row < row {
-		if _, err := c.next(int(min(row-c.row, batchRows))); err != nil {
 			return err
 		}
 	}
@@ -104,10 +120,8 @@ func (c *cursor) loadDictionary(h *pageHeader) error {
 	return nil
 }
 
-func (c *cursor) loadPage(h *pageHeader) (err error) {
-	if c.stored, err = c.pages.body(h); err != nil {
-		return err
-	}
+func (c *cursor) decodePage() (err error) {
+	h := &c.header
 	codec, front := c.pages.codec, h.repetitionBytes+h.levelBytes
 	if !h.valuesCompressed {
 		codec = compress.Codecs.Uncompressed
@@ -126,7 +140,7 @@ func (c *cursor) loadPage(h *pageHeader) (err error) {
 		end := lengthBytes + binary.LittleEndian.Uint32(data)
 		levels, data = data[lengthBytes:end], data[end:]
 	}
-	c.header, c.left, c.levels, c.plain, c.transcoder = *h, h.count, hybrid{data: levels, bits: 1}, data, nil
+	c.decoded, c.levels, c.plain, c.transcoder = true, hybrid{data: levels, bits: 1}, data, nil
 	c.indexed = h.encoding == parquet.Encodings.PlainDict || h.encoding == parquet.Encodings.RLEDict
 	switch {
 	case c.indexed && len(data) == 0: // only NULLs

@@ -3,6 +3,7 @@ package parquetfile
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 )
@@ -22,12 +23,21 @@ type slot struct {
 
 func (d *dictionary) reset(width int) {
 	d.values = values{data: d.data[:0], width: width, offsets: append(d.offsets[:0], 0)}
-	d.slots = resize(d.slots, 64)
+	d.slots = resize(d.slots, max(64, len(d.slots)))
 	clear(d.slots)
 }
 
 // truncate forgets the entries from count on. After it, index may not be called until reset.
 func (d *dictionary) truncate(count int) { d.data, d.count = d.encoded(0, count), count }
+
+// appendIndices appends the number of each value.
+func (d *dictionary) appendIndices(indices []uint32, in *values) []uint32 {
+	indices = slices.Grow(indices, in.count)
+	for i := range in.count {
+		indices = append(indices, d.index(in.at(i)))
+	}
+	return indices
+}
 
 // index returns the number of a value, which it adds if it is new.
 func (d *dictionary) index(value []byte) uint32 {

@@ -31,7 +31,12 @@ func (c *columnWriter) appendCell(dst []byte, cell table.Cell) ([]byte, error) {
 // appendInteger is appendCell for the integer that a cell holds.
 func (c *columnWriter) appendInteger(dst []byte, n int64) ([]byte, error) {
 	switch c.form {
-	case formTwos, formSigned, formDate, formBool:
+	case formDate:
+		if clock.Day(n) < gregorianStart {
+			return dst, fmt.Errorf("Hive and Spark read a DATE as early as %s differently; use --time-encoding text", clock.Day(n))
+		}
+		return binary.LittleEndian.AppendUint32(dst, uint32(n)), nil
+	case formTwos, formSigned, formBool:
 		if c.width > 8 {
 			return binary.BigEndian.AppendUint64(appendRepeated(dst, byte(n>>63), c.width-8), uint64(n)), nil
 		}

@@ -15,6 +15,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/parquet/compress"
 	"github.com/apache/arrow-go/v18/parquet/metadata"
@@ -51,6 +52,9 @@ type chunk struct {
 	start, end   int64
 	uncompressed int64
 	codec        compress.Compression
+	// checked is a type as which Read found all the values valid, and spelled as we write them.
+	// Copy need not decompress a page of such a chunk to reuse it.
+	checked atomic.Pointer[table.Type]
 }
 
 // Schema gives the columns with the types that the file declares. Strings are
@@ -181,7 +185,7 @@ func (f *File) readGroups(meta *metadata.FileMetaData, leaves int, dataEnd int64
 			if start < int64(len(magic)) || m.TotalCompressedSize < 0 || m.TotalCompressedSize > dataEnd-start || m.NumValues != group.Rows {
 				return damaged("column %s of row group %d does not fit the file", f.schema[i].Name, number)
 			}
-			chunks[i] = chunk{start, start + m.TotalCompressedSize, m.TotalUncompressedSize, compress.Compression(m.Codec)}
+			chunks[i] = chunk{start: start, end: start + m.TotalCompressedSize, uncompressed: m.TotalUncompressedSize, codec: compress.Compression(m.Codec)}
 			group.Bytes += m.TotalCompressedSize
 		}
 		f.groups, f.chunks, rows = append(f.groups, group), append(f.chunks, chunks), rows+group.Rows

@@ -13,23 +13,35 @@ func (k Keep) Has(row int64) bool {
 
 // Count counts the kept rows from one index up to another.
 func (k Keep) Count(from, to int64) (n int64) {
-	for from < to {
-		start, end := k.run(from, to)
-		n, from = n+end-start, end
+	if k == nil {
+		return to - from
+	}
+	for to = min(to, 64*int64(len(k))); from < to; from = from | 63 + 1 {
+		n += int64(bits.OnesCount64(k[from>>6] >> (from & 63) << (64 - min(to-from, 64))))
 	}
 	return n
 }
 
-// run returns the first run of kept rows from one index up to another; it is empty at to if there is none.
-func (k Keep) run(from, to int64) (start, end int64) {
+func (k Keep) all(from, to int64) bool { return k.Count(from, to) == to-from }
+
+// first returns the first kept row from one index up to another, or to if there is none.
+func (k Keep) first(from, to int64) int64 {
 	if k == nil {
-		return from, to
+		return from
 	}
 	limit := min(to, 64*int64(len(k)))
-	if start = k.find(from, limit, 0); start >= limit {
-		return to, to
+	if row := k.find(from, limit, 0); row < limit {
+		return row
 	}
-	return start, k.find(start, limit, ^uint64(0))
+	return to
+}
+
+// run is first, with the end of the kept rows that follow it.
+func (k Keep) run(from, to int64) (start, end int64) {
+	if start = k.first(from, to); k == nil || start == to {
+		return start, to
+	}
+	return start, k.find(start, min(to, 64*int64(len(k))), ^uint64(0))
 }
 
 // find returns the first row whose bit differs from those of skipped, or limit.

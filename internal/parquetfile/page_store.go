@@ -1,6 +1,8 @@
 package parquetfile
 
-import "github.com/klauspost/compress/s2"
+import (
+	"slices"
+)
 
 // A pageStore holds the compressed pages of a row group, in blocks that the next group uses again.
 type pageStore struct {
@@ -9,30 +11,26 @@ type pageStore struct {
 	current    int
 	size       int    // of the pages
 	body       []byte // scratch for a page that is not yet compressed
-	compressed []byte // scratch
+	scratch    compressScratch
 }
 
-func (s *pageStore) compress(body []byte) []byte {
-	s.compressed = s2.EncodeSnappy(resize(s.compressed, s2.MaxEncodedLen(len(body))), body)
-	return s.keep(s.compressed)
-}
-
-// keep returns a copy of a page that lasts until reset.
-func (s *pageStore) keep(compressed []byte) []byte {
-	s.size += len(compressed)
-	if len(compressed) > s.blockBytes/2 {
-		return append([]byte(nil), compressed...)
+// keep joins the two parts of a page in a copy that lasts until reset.
+func (s *pageStore) keep(front, rest []byte) []byte {
+	size := len(front) + len(rest)
+	s.size += size
+	if size > s.blockBytes/2 {
+		return slices.Concat(front, rest)
 	}
-	if s.current < len(s.blocks) && len(s.blocks[s.current])+len(compressed) > s.blockBytes {
+	for s.current < len(s.blocks) && len(s.blocks[s.current])+size > cap(s.blocks[s.current]) {
 		s.current++
 	}
 	if s.current == len(s.blocks) {
-		// The first block grows as needed, so that a small file takes little memory.
-		s.blocks = append(s.blocks, make([]byte, 0, min(s.current, 1)*s.blockBytes))
+		// Blocks start small, so that a small file takes little memory.
+		s.blocks = append(s.blocks, make([]byte, 0, min(4*s.size, s.blockBytes)))
 	}
-	block := append(s.blocks[s.current], compressed...)
+	block := append(append(s.blocks[s.current], front...), rest...)
 	s.blocks[s.current] = block
-	return block[len(block)-len(compressed):]
+	return block[len(block)-size:]
 }
 
 func (s *pageStore) reset() {

@@ -36,11 +36,16 @@ type transcoder func(dst []byte, n int) ([]byte, error)
 // other than PLAIN and dictionary. data holds count values and no levels.
 func newTranscoder(c *storedColumn, encoding parquet.Encoding, data []byte, count int) (_ transcoder, err error) {
 	defer catch(&err)
-	node, err := schema.NewPrimitiveNode("value", parquet.Repetitions.Required, c.physical, -1, int32(c.width))
+	physical := c.physical
+	if physical == parquet.Types.FixedLenByteArray && encoding == parquet.Encodings.DeltaByteArray {
+		physical = parquet.Types.ByteArray // the same bytes, which the library decodes only under this name
+	}
+	node, err := schema.NewPrimitiveNode("value", parquet.Repetitions.Required, physical, -1, int32(c.width))
 	if err != nil {
 		return nil, err
 	}
 	page := file.NewDataPageV1(memory.NewBufferBytes(data), int32(count), encoding, parquet.Encodings.RLE, parquet.Encodings.RLE, int32(len(data)))
+	//nolint:staticcheck // The library has no other way to decode a page that is in memory.
 	switch r := file.NewColumnReader(schema.NewColumn(node, 0, 0), &onePage{page: page}, memory.DefaultAllocator, &libraryBuffers).(type) {
 	case *file.BooleanColumnChunkReader:
 		return transcode(r, appendNumbers), nil
@@ -55,7 +60,12 @@ func newTranscoder(c *storedColumn, encoding parquet.Encoding, data []byte, coun
 	case *file.ByteArrayColumnChunkReader:
 		return transcode(r, func(dst []byte, batch []parquet.ByteArray) []byte {
 			for _, value := range batch {
-				dst = append(binary.LittleEndian.AppendUint32(dst, uint32(len(value))), value...)
+				if c.width == 0 {
+					dst = binary.LittleEndian.AppendUint32(dst, uint32(len(value)))
+				} else if len(value) != c.width {
+					break // which leaves the page short of values
+				}
+				dst = append(dst, value...)
 			}
 			return dst
 		}), nil
@@ -70,8 +80,9 @@ func newTranscoder(c *storedColumn, encoding parquet.Encoding, data []byte, coun
 	return nil, errors.New("the type has no such encoding")
 }
 
+// batchReader leaves out ReadBatch, which loops for ever on a page that has too few values.
 type batchReader[T any] interface {
-	ReadBatch(size int64, values []T, definitions, repetitions []int16) (int64, int, error)
+	ReadBatchInPage(size int64, values []T, definitions, repetitions []int16) (int64, int, error)
 	Err() error
 }
 
@@ -81,7 +92,7 @@ func transcode[T any](r batchReader[T], appendPlain func([]byte, []T) []byte) tr
 		defer catch(&err)
 		batch = resize(batch, n)
 		clear(batch) // the library may write into the slices that it finds here
-		_, got, err := r.ReadBatch(int64(n), batch, nil, nil)
+		_, got, err := r.ReadBatchInPage(int64(n), batch, nil, nil)
 		return appendPlain(dst, batch[:got]), errors.Join(err, r.Err())
 	}
 }

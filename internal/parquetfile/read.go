@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"dayclose/internal/table"
+	"dayclose/internal/usage"
 )
 
 // The columns that are read together share readAheadBytes, within these bounds for each.
@@ -39,6 +40,8 @@ type columnReader struct {
 	name   string
 	group  int
 	absent bool
+	// respelled is set once a time has been read that we would write otherwise.
+	respelled bool
 	// entries is the chunk's dictionary in the wanted type.
 	entries                    vector
 	entriesTried, entriesValid bool
@@ -55,6 +58,7 @@ func (d *Decoder) Read(f *File, r io.ReaderAt, group int, from, to int64, want t
 	if from < 0 || to > f.groups[group].Rows {
 		return fmt.Errorf("row group %d has no rows %d to %d; the file may have been replaced during the run", group, from+1, to)
 	}
+	whole := from == 0 && to == f.groups[group].Rows
 	for from < to {
 		rows, err := d.readBatch(from, int(min(to-from, batchRows)))
 		if err != nil {
@@ -67,6 +71,12 @@ func (d *Decoder) Read(f *File, r io.ReaderAt, group int, from, to int64, want t
 			}
 		}
 		from += int64(rows)
+	}
+	for i := range d.columns {
+		if c := &d.columns[i]; whole && !c.absent && !c.respelled {
+			checked := *c.to
+			c.chunk.checked.Store(&checked)
+		}
 	}
 	return nil
 }
@@ -94,10 +104,10 @@ func (d *Decoder) start(f *File, r io.ReaderAt, group int, want table.Schema, p 
 	readAhead := min(max(readAheadBytes/max(1, len(want)), minReadAhead), maxReadAhead)
 	for i := range want {
 		c, at := &d.columns[i], f.schema.Index(want[i].Name)
-		c.name, c.group, c.absent, c.entriesTried = want[i].Name, group, at < 0, false
+		c.name, c.group, c.absent, c.entriesTried, c.respelled = want[i].Name, group, at < 0, false, false
 		if c.absent {
 			if d.AbsentIsNull == nil || !d.AbsentIsNull(c.name) {
-				return &MissingColumn{c.name}
+				return usage.Errorf("%w", &MissingColumn{c.name})
 			}
 			continue
 		}
@@ -105,7 +115,7 @@ func (d *Decoder) start(f *File, r io.ReaderAt, group int, want table.Schema, p 
 		if stored.refusal != nil {
 			return fmt.Errorf("column %s: %w", c.name, stored.refusal)
 		}
-		c.reset(r, stored, f.chunks[group][at], f.groups[group].Rows, readAhead)
+		c.reset(r, stored, &f.chunks[group][at], f.groups[group].Rows, readAhead)
 		c.from, c.to, c.parser = stored, &want[i].Type, p
 	}
 	return nil
@@ -148,6 +158,9 @@ func (c *columnReader) read(dst *vector, rows int) error {
 		}
 		if at, err := c.convert(dst, &b.values); err != nil {
 			return c.fault(first+int64(rowOf(b.defined, at)), err)
+		}
+		if c.to.IsTime() && c.from.width == 0 && !c.respelled {
+			c.respelled = !dst.integral || !spelledAsOurs(&b.values, c.to.Kind)
 		}
 	}
 	if b.defined != nil {

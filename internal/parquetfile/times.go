@@ -6,20 +6,20 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-	"time"
 
 	"github.com/apache/arrow-go/v18/parquet/metadata"
 
 	"dayclose/internal/clock"
+	"dayclose/internal/table"
 )
 
 const (
 	int96Bytes    = 12
 	julianDay1970 = 2440588
 	zoneKey       = "writer.time.zone"
-	// Java's old classes use the Julian calendar before gregorianStart, and today's standard offset before 1900.
-	gregorianStart = clock.Day(-141427) // 1582-10-15
+	// Before 1900, Java's old and new classes disagree; see clock.Zone.JavaWall.
 	start1900      = clock.Instant(-2208988800 * clock.Second)
+	gregorianStart = clock.Day(-141427) // 1582-10-15
 	// maxSeconds is past the year 9999, and leaves room in an int64 of microseconds.
 	maxSeconds int64 = 1e12
 )
@@ -27,6 +27,7 @@ const (
 var (
 	errYear  = errors.New("the time's year is not between 0 and 9999")
 	errNanos = errors.New("the time has more than six digits of fraction, which MySQL cannot hold")
+	utc, _   = clock.LoadZone("+00:00")
 	// Hive 2 and its contemporaries.
 	oldParquetMR = regexp.MustCompile(`^parquet-mr($| \(| version 1\.\d\.)`)
 )
@@ -80,7 +81,7 @@ func (c *storedColumn) wall(value []byte, zone *clock.Zone) (clock.Wall, error) 
 			return 0, errYear
 		}
 		if by.oldDates {
-			return fromJulian(day.Start()), nil
+			return utc.JavaWall(clock.Instant(day.Start())), nil
 		}
 		return day.Start(), nil
 	case formStamp:
@@ -105,6 +106,10 @@ func (c *storedColumn) wall(value []byte, zone *clock.Zone) (clock.Wall, error) 
 		zone = by.zone
 	}
 	return wallAt(clock.Instant(micros), zone, by.oldInt96)
+}
+
+func (c *storedColumn) bareInt64() bool {
+	return c.form == formSigned && c.width == 8 && c.natural.Kind == table.Int
 }
 
 // wallOfInteger reads a bare INT64 in a column that the schema calls a time. Sqoop stores
@@ -140,30 +145,10 @@ func wallAt(at clock.Instant, zone *clock.Zone, oldJava bool) (clock.Wall, error
 	if zone == nil {
 		return 0, clock.ErrNoZone
 	}
-	if !oldJava || at >= start1900 {
-		return zone.Wall(at), nil
+	if oldJava {
+		return zone.JavaWall(at), nil
 	}
-	offset := func(month int) clock.Wall {
-		noon := clock.Date(2030, month, 15).Start()
-		return zone.Wall(clock.Instant(noon)) - noon
-	}
-	return fromJulian(clock.Wall(at) + min(offset(1), offset(7))), nil
-}
-
-// fromJulian gives a reading from before the Gregorian reform the date that the Julian calendar gave it.
-func fromJulian(w clock.Wall) clock.Wall {
-	day := w.Day()
-	if day >= gregorianStart {
-		return w
-	}
-	// The Julian calendar repeats every four years, as ours does from 1904 to 2099.
-	const cycle = 4*365 + 1
-	sinceYearZero := int(day - (clock.FirstDay - 2))
-	year, month, date := time.Date(1904, 1, 1+sinceYearZero%cycle, 0, 0, 0, 0, time.UTC).Date()
-	if sinceYearZero < 0 {
-		return w
-	}
-	return clock.Date(year-1904+sinceYearZero/cycle*4, int(month), date).Start() + (w - day.Start())
+	return zone.Wall(at), nil
 }
 
 // appendInt96 appends the instant at which the zone's clock showed w.
@@ -173,17 +158,9 @@ func appendInt96(dst []byte, w clock.Wall, zone *clock.Zone) ([]byte, error) {
 		return dst, fmt.Errorf("the clock in %s skipped %s, so INT96 cannot hold it; check --tz, or use --time-encoding text", zone, w)
 	}
 	if at < start1900 {
-		return dst, fmt.Errorf("Hive and Spark read an INT96 as early as %s differently; use --time-encoding text", w) //nolint:staticcheck // a name
+		return dst, fmt.Errorf("Hive and Spark read an INT96 as early as %s differently; use --time-encoding text", w)
 	}
 	day := clock.Wall(at).Day()
 	dst = binary.LittleEndian.AppendUint64(dst, uint64(clock.Wall(at)-day.Start())*1000)
 	return binary.LittleEndian.AppendUint32(dst, uint32(day+julianDay1970)), nil
-}
-
-// appendDuration spells microseconds as a TIME, with all six digits of fraction.
-func appendDuration(dst []byte, micros int64) []byte {
-	if micros < 0 {
-		dst, micros = append(dst, '-'), -micros
-	}
-	return fmt.Appendf(dst, "%02d:%02d:%02d.%06d", micros/clock.Hour, micros/clock.Minute%60, micros/clock.Second%60, micros%clock.Second)
 }

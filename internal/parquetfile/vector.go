@@ -136,7 +136,7 @@ func validText(in *values) bool {
 // It reports no error: converter.append has the last word on whatever it declines.
 func (c *converter) quickIntegers(dst []int64, in *values) bool {
 	from, to := c.from, c.to
-	exact := to.Kind == table.Int || to.Kind == table.Decimal
+	exact := to.Kind == table.Int && to.MySQL != "year" || to.Kind == table.Decimal
 	switch {
 	case exact && from.form == formSigned && from.natural.IsNumber():
 		readSigned(dst, in)
@@ -239,7 +239,7 @@ func parseTimes(dst []int64, in *values) bool {
 }
 
 func (c *converter) readTimes(dst []int64, in *values) bool {
-	bare := c.from.form == formSigned && c.from.width == 8 && c.from.natural.Kind == table.Int
+	bare := c.from.bareInt64()
 	if !bare && !c.from.natural.IsTime() {
 		return false
 	}

@@ -79,6 +79,7 @@ func NewWriter(out io.Writer, schema table.Schema, options Options) (*Writer, er
 	w := &Writer{schema: schema, buffer: cmp.Or(options.Buffer, defaultBuffer), columns: make([]columnWriter, len(schema))}
 	w.out.Writer, w.store.blockBytes = bufio.NewWriterSize(out, min(256<<10, w.buffer/8)), min(1<<20, w.buffer/4)
 	share := w.buffer / len(schema)
+	pageBytes := min(max(share/8, 2<<10), 256<<10)
 	declared, err := json.Marshal(schema)
 	if err != nil {
 		return nil, err
@@ -89,7 +90,7 @@ func NewWriter(out io.Writer, schema table.Schema, options Options) (*Writer, er
 		w.columns[i] = columnWriter{
 			layout: layoutOf(t, options.Int96), name: schema[i].Name, kind: t, ownBytes: t.IsText() || t.Kind == table.Binary,
 			zone: options.Zone, store: &w.store,
-			pageBytes: min(max(share/16, 2<<10), 56<<10), dictionaryBytes: min(max(share/8, 2<<10), 1<<20),
+			pageBytes: pageBytes, pageRows: min(maxPageRows, pageBytes/2), dictionaryBytes: min(max(share/8, 2<<10), 1<<20),
 		}
 		w.columns[i].startChunk()
 		if w.columns[i].form == formInt96 {

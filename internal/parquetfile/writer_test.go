@@ -3,11 +3,18 @@ package parquetfile
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"reflect"
+	"slices"
+	"strings"
 	"testing"
 
+	"github.com/apache/arrow-go/v18/parquet/file"
+	"github.com/apache/arrow-go/v18/parquet/metadata"
+
 	"dayclose/internal/table"
+	"dayclose/internal/usage"
 )
 
 func randomOptions(rng *rand.Rand) Options {
@@ -52,5 +59,77 @@ func TestReadOfAnyRangeAndColumns(t *testing.T) {
 			t.Fatalf("%d rows from %d to %d", len(got), from, to)
 		}
 		sameRows(t, schema.Pick(picked), got, want)
+	}
+}
+
+func TestWriterRefusesWhatWouldReadBackWrong(t *testing.T) {
+	int96 := Options{Int96: true, Zone: shanghai.Clock.Zone}
+	at := func(text string) table.Row { return must(shanghai.Append(nil, &datetime, []byte(text))) }
+	for want, c := range map[string]struct {
+		kind table.Type
+		row  table.Row
+	}{
+		"skipped 1988-04-17 02:30:00": {datetime, at("1988-04-17 02:30:00")},
+		"as early as 1000-01-01":      {datetime, at("1000-01-01")},
+		"DATE as early as 1582-10-14": {date, table.Row{}.AppendInt(int64(gregorianStart - 1))},
+		"does not fit INT":            {integer, table.Row{}.AppendInt(1 << 31)},
+		"more cells":                  {text, table.Row{0, 0}},
+		"fewer cells":                 {text, nil},
+	} {
+		w := must(NewWriter(io.Discard, schemaOf(c.kind), int96))
+		if err := w.Write(c.row); err == nil || !strings.Contains(err.Error(), want) || w.Close() == nil {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+	if _, err := NewWriter(io.Discard, schemaOf(datetime), Options{Int96: true}); !usage.Is(err) {
+		t.Errorf("INT96 without a zone: %v", err)
+	}
+}
+
+// TestTheLibraryReadsWhatWeWrite checks levels, indices and statistics with a reader that is not ours.
+func TestTheLibraryReadsWhatWeWrite(t *testing.T) {
+	for seed := range uint64(8) {
+		rng := rand.New(rand.NewPCG(seed, 11))
+		rows := randomRows(rng, schemaOf(bigint), 40000)
+		data := must(copyAll(writeRows(t, schemaOf(bigint), Options{Buffer: 256 << 10}, rows), schemaOf(bigint), nil))
+		reader := must(file.NewParquetReader(bytes.NewReader(data)))
+		var got []table.Row
+		for i := range reader.NumRowGroups() {
+			group := reader.RowGroup(i)
+			values, levels := make([]int64, group.NumRows()), make([]int16, group.NumRows())
+			_, count, err := must(group.Column(0)).(*file.Int64ColumnChunkReader).ReadBatch(group.NumRows(), values, levels, nil)
+			check(t, err)
+			if values = values[:count]; count > 0 {
+				stats := must(must(group.MetaData().ColumnChunk(0)).Statistics()).(*metadata.Int64Statistics)
+				if stats.Min() != slices.Min(values) || stats.Max() != slices.Max(values) || stats.NullCount() != int64(len(levels)-count) {
+					t.Errorf("seed %d, group %d: wrong statistics", seed, i)
+				}
+			}
+			for _, level := range levels {
+				if level == 0 {
+					got = append(got, table.Row{}.AppendNull())
+				} else {
+					got, values = append(got, table.Row{}.AppendInt(values[0])), values[1:]
+				}
+			}
+		}
+		sameRows(t, schemaOf(bigint), got, rows)
+	}
+}
+
+func TestNoAllocationForEachRow(t *testing.T) {
+	schema := schemaOf(bigint, text, decimal(18, 2), datetime, boolean, double)
+	rows := randomRows(rand.New(rand.NewPCG(12, 12)), schema, 50000)
+	data := writeRows(t, schema, Options{}, rows)
+	for name, work := range map[string]func(){
+		"Write": func() { writeRows(t, schema, Options{}, rows) },
+		"Copy":  func() { must(copyAll(data, schema, nil)) },
+		"Read": func() {
+			check(t, new(Decoder).Read(must(open(data)), bytes.NewReader(data), 0, 0, 50000, schema, shanghai, func(table.Row, int64) error { return nil }))
+		},
+	} {
+		if n := testing.AllocsPerRun(1, work); n > 5000 {
+			t.Errorf("%s: %v allocations", name, n)
+		}
 	}
 }
