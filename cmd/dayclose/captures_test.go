@@ -2,7 +2,11 @@ package main
 
 import (
 	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -98,4 +102,38 @@ func TestCapturedTypesGiveNoFalseFinding(t *testing.T) {
 			})
 		}
 	}
+}
+
+// A wide table, dumped from HBase or Hive, has a row for each version and a column that marks deletes.
+func TestDumpOfAWideTable(t *testing.T) {
+	var dump bytes.Buffer
+	for i, record := range capturedRecords(t, "dt=20190731", 0) {
+		var message struct {
+			Table     string
+			Type, TS  json.RawMessage
+			Data, Old map[string]json.RawMessage
+		}
+		if err := json.Unmarshal(record.Value, &message); err != nil || message.Table != "loan" {
+			continue
+		}
+		row := message.Data
+		row["rowkey"], row["op"], row["ts"] = fmt.Appendf(nil, `"v_%d"`, i), message.Type, message.TS
+		_ = json.NewEncoder(&dump).Encode(row)
+		if row["id"], row["op"] = message.Old["id"], []byte(`"delete"`); row["id"] != nil { // the key has changed
+			_ = json.NewEncoder(&dump).Encode(row)
+		}
+	}
+	lines := slices.Sorted(strings.Lines(dump.String())) // so that only the row keys hold the order
+	path, out := filepath.Join(t.TempDir(), "dump.json"), t.TempDir()
+	if err := os.WriteFile(path, []byte(strings.Join(lines, "")), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	var printed bytes.Buffer
+	if run(t.Context(), []string{
+		"fuse", "--date", truth.Day, "--tz", "Asia/Shanghai", "--schema", filepath.Join(captures, "loan.sql"), "--out", out,
+		"--offline", filepath.Join(captures, "sqoop-hive", "loan"), "--realtime", path, "--sequence", "rowkey", "--deleted", "op", "--committed-at", "ts",
+	}, &printed, &printed) != 0 {
+		t.Fatal(printed.String())
+	}
+	truth.CheckLoans(t, out, truth.ReadSnapshot(t, filepath.Join(captures, "midnight", "loan.jsonl")))
 }
