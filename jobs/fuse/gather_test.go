@@ -1,0 +1,89 @@
+package fuse_test
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/rs/zerolog"
+
+	"dayclose/internal/parts"
+	"dayclose/internal/sim"
+	"dayclose/internal/table"
+	"dayclose/jobs"
+	"dayclose/jobs/fuse"
+)
+
+// Parquet on both sides is decided on a few columns and then copied. Text goes through the buckets whole.
+func TestParquetGivesWhatTextGives(t *testing.T) {
+	schema := table.Schema{
+		{Name: "note"}, {Name: "amount", Type: table.Type{Kind: table.Decimal, Precision: 18, Scale: 2}},
+		{Name: "id", Type: table.Type{Kind: table.Int, Bits: 64}}, {Name: "update_time"},
+	}
+	for _, ties := range []bool{false, true} {
+		dir, random := t.TempDir(), rand.New(rand.NewPCG(7, 7))
+		for _, side := range []string{"offline", "realtime"} {
+			text := strings.Join(schema.Names(), ",") + "\n"
+			writer := parts.NewWriter(func() (io.WriteCloser, error) { return os.Create(filepath.Join(dir, side+".parquet")) }, schema, parts.Encoding{Buffer: 8 << 10})
+			for i := range 3000 {
+				id, cents, note, minute := random.Int64N(2000), 100+random.Int64N(2), fmt.Sprint("n", random.IntN(2)), i
+				if ties {
+					minute = 0
+				}
+				at := fmt.Sprintf("%s 10:%02d:%02d", []string{"2019-07-30", "2019-07-31", "2019-08-01"}[random.IntN(3)], minute/60, minute%60)
+				text += fmt.Sprintf("%s,1.%02d,%d,%s\n", note, cents-100, id, at)
+				if err := writer.Write(table.Row{}.AppendString(note).AppendInt(cents).AppendInt(id).AppendString(at)); err != nil {
+					t.Fatal(err)
+				}
+			}
+			if err := errors.Join(writer.Close(), os.WriteFile(filepath.Join(dir, side+".csv"), []byte(text), 0o666)); err != nil {
+				t.Fatal(err)
+			}
+		}
+		statement := "create table t (note varchar(9), amount decimal(18,2), id bigint primary key, update_time datetime)"
+		if err := os.WriteFile(filepath.Join(dir, "t.sql"), []byte(statement), 0o666); err != nil {
+			t.Fatal(err)
+		}
+		fromText, fromParquet := fuseBoth(t, dir, ".csv"), fuseBoth(t, dir, ".parquet")
+		if !slices.Equal(fromText, fromParquet) || len(fromText) < 3000 {
+			t.Errorf("ties %v: text gives %d lines of result, and Parquet %d others", ties, len(fromText), len(fromParquet))
+		}
+		if ambiguous := slices.ContainsFunc(fromParquet, func(line string) bool { return strings.Contains(line, `ends in note=`) }); ambiguous != ties {
+			t.Errorf("ties %v, but rows that differ only in text found ambiguous: %v", ties, ambiguous)
+		}
+	}
+}
+
+// fuseBoth returns the counts, the rows and the findings, sorted.
+func fuseBoth(t *testing.T, dir, suffix string) []string {
+	t.Helper()
+	options := jobs.Defaults[fuse.Options]()
+	options.Date, options.Schema, options.Out = "2019-07-31", filepath.Join(dir, "t.sql"), t.TempDir()
+	options.Paths = [2][]string{{filepath.Join(dir, "offline"+suffix)}, {filepath.Join(dir, "realtime"+suffix)}}
+	env, err := (&jobs.Resources{Workers: 3}).NewEnv(zerolog.Nop())
+	if err != nil {
+		t.Fatal(err)
+	}
+	summary, err := fuse.Run(t.Context(), env, options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	lines := []string{fmt.Sprint(summary.Versions, summary.RowsBySrc, summary.Amounts[0].Fused)}
+	for _, folder := range []string{"fused", "discrepancies"} {
+		rows, err := sim.ReadParquet(filepath.Join(options.Out, folder, "dt=20190731"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, row := range rows {
+			lines = append(lines, fmt.Sprint(row))
+		}
+	}
+	slices.Sort(lines)
+	return lines
+}
