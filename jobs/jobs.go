@@ -26,6 +26,8 @@ type Env struct {
 	Log      zerolog.Logger
 	// Logs, if set, lets jobs that name the same change log share one Input.
 	Logs *sources.Logs
+	// Known is set where a job runs on Spark.
+	Known *Known
 	// Progress, if set, shows a stage of work. The function that it returns takes what
 	// has been done since its last call, from any goroutine.
 	Progress func(stage string, total int64) func(done int64)
@@ -68,11 +70,11 @@ func (r *Resources) Bind(flags *pflag.FlagSet) {
 
 // NewEnv checks the flags. Those left empty take their defaults.
 func (r *Resources) NewEnv(log zerolog.Logger) (*Env, error) {
-	memory, workers := uint64(1<<30), r.Workers
+	memory, workers := int64(1<<30), r.Workers
 	if r.Memory != "" {
 		var err error
-		if memory, err = humanize.ParseBytes(r.Memory); err != nil || memory < MinMemory || memory > 1<<50 {
-			return nil, usage.Errorf("--memory %s is not a size of 16MiB or more, such as 512MiB or 4GiB", r.Memory)
+		if memory, err = ParseMemory("--memory", r.Memory); err != nil {
+			return nil, err
 		}
 	}
 	if workers < 0 {
@@ -88,9 +90,18 @@ func (r *Resources) NewEnv(log zerolog.Logger) (*Env, error) {
 	}
 	return &Env{
 		Resolver: &store.Resolver{InstanceRole: r.InstanceRole},
-		Budget:   bucket.NewBudget(int64(memory), workers, r.TempDir),
+		Budget:   bucket.NewBudget(memory, workers, r.TempDir),
 		Log:      log,
 	}, nil
+}
+
+// ParseMemory reads a flag that holds a budget.
+func ParseMemory(flag, text string) (int64, error) {
+	memory, err := humanize.ParseBytes(text)
+	if err != nil || memory < MinMemory || memory > 1<<50 {
+		return 0, usage.Errorf("%s %s is not a size of 16MiB or more, such as 512MiB or 4GiB", flag, text)
+	}
+	return int64(memory), nil
 }
 
 // Defaults returns options as they are before any flag is given.

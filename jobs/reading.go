@@ -12,6 +12,7 @@ import (
 	"dayclose/internal/clock"
 	"dayclose/internal/ddl"
 	"dayclose/internal/delimited"
+	"dayclose/internal/store"
 	"dayclose/internal/table"
 	"dayclose/internal/usage"
 	"dayclose/sources"
@@ -122,7 +123,7 @@ func (e *Env) ReadSchema(ctx context.Context, flag, text string, day clock.Day, 
 	if entry, err := path.Stat(ctx); err == nil && entry.Size > maxSchemaSize {
 		return nil, usage.Errorf("%s %s is larger than %d MiB; give the table's statement alone", flag, path, maxSchemaSize>>20)
 	}
-	statement, err := path.ReadAll(ctx)
+	statement, err := e.readStatement(ctx, path)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", flag, err)
 	}
@@ -131,4 +132,17 @@ func (e *Env) ReadSchema(ctx context.Context, flag, text string, day clock.Day, 
 		return nil, fmt.Errorf("%s %s: %w", flag, path, err)
 	}
 	return declared, nil
+}
+
+func (e *Env) readStatement(ctx context.Context, path store.Path) (statement []byte, err error) {
+	if e.Known == nil {
+		return path.ReadAll(ctx)
+	}
+	if statement, known := e.Known.Statements[path.String()]; known {
+		return statement, nil
+	}
+	if statement, err = path.ReadAll(ctx); err == nil {
+		e.Known.Statements[path.String()] = statement
+	}
+	return statement, err
 }

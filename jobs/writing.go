@@ -91,7 +91,7 @@ func (o *Output) Source(flag string, folder store.Path, columns table.Schema) so
 // the job would replace its input, or its next run would read its own output.
 func (e *Env) RefuseOverlap(written []store.Path, inputs ...*sources.Input) error {
 	for _, in := range inputs {
-		if in == nil {
+		if in == nil || in.Copied {
 			continue
 		}
 		for _, root := range in.Roots() {

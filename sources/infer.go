@@ -42,6 +42,11 @@ func (in *Input) Columns(ctx context.Context, name TableName) (*Inferred, error)
 	}
 	schema := slices.Clone(first.columns)
 	if in.Format != parquetFormat {
+		for i, column := range schema {
+			if at := in.Declared.Index(column.Name); at >= 0 && in.Typed {
+				schema[i] = in.Declared[at]
+			}
+		}
 		return &Inferred{Schema: schema}, nil
 	}
 	described, err := in.describeAll(ctx)

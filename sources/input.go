@@ -33,6 +33,8 @@ type Options struct {
 	Text     delimited.Options
 	Encoding string
 	Declared table.Schema // names the columns of text without a header; may be nil
+	Typed    bool         // Declared also gives the types of those columns
+	Copied   bool         // the paths are a temporary copy, which may lie within the output
 	Hints    []string     // names that a header is expected to hold
 }
 

@@ -17,6 +17,7 @@ import (
 	"dayclose/internal/clock"
 	"dayclose/internal/usage"
 	"dayclose/jobs"
+	"dayclose/jobs/cluster"
 	"dayclose/reports"
 	"dayclose/sources"
 )
@@ -45,6 +46,9 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root.SetErr(stderr)
 	command, err := root.ExecuteContextC(ctx)
 	p.endProgress()
+	if script, printed := errors.AsType[*cluster.Script](err); printed {
+		_, err = io.WriteString(stdout, script.Text)
+	}
 	if err == nil {
 		return 0
 	}
@@ -54,16 +58,19 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	for line := range strings.Lines(err.Error()) {
 		fmt.Fprintln(stderr, "dayclose:", reports.Printable(strings.TrimSuffix(line, "\n")))
 	}
-	// Bad input is a failure even where a flag would settle it.
-	badInput := errors.As(err, new(*sources.Fault)) && !errors.Is(err, clock.ErrNoZone)
 	switch {
-	case !p.started || usage.Is(err) && !badInput: // what cobra refuses comes before a command starts
+	case !p.started || isWrongUsage(err): // what cobra refuses comes before a command starts
 		fmt.Fprintf(stderr, "See '%s --help'.\n", command.CommandPath())
 		return exitUsage
 	case errors.Is(err, jobs.ErrGate):
 		return exitGate
 	}
 	return exitFailed
+}
+
+// isWrongUsage is false for bad input, which is a failure even where a flag would settle it.
+func isWrongUsage(err error) bool {
+	return usage.Is(err) && (!errors.As(err, new(*sources.Fault)) || errors.Is(err, clock.ErrNoZone))
 }
 
 func newRoot(p *process) *cobra.Command {
@@ -84,6 +91,7 @@ Exit status: 0 done, with or without findings; 1 failed; 2 wrong usage; 3 a gate
 		newFuse(p),
 		newExplain(p),
 		newCompare(p),
+		newSparkTask(p),
 	)
 	for _, command := range root.Commands() {
 		command.Flags().SortFlags = false

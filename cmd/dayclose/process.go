@@ -51,10 +51,14 @@ func (p *process) start() (*jobs.Env, error) {
 	if terminal {
 		env.Progress = p.showProgress
 	}
-	// Most of the heap is buffers that live to the end, so collect for the budget's sake and not by habit.
+	limitMemory(env)
+	return env, nil
+}
+
+// limitMemory collects for the budget's sake and not by habit, since most of the heap is buffers that live to the end.
+func limitMemory(env *jobs.Env) {
 	debug.SetGCPercent(400)
 	debug.SetMemoryLimit(env.Budget.Bytes() + 48<<20)
-	return env, nil
 }
 
 // Write puts a log line in the place of the progress bar, which draws itself again.

@@ -66,6 +66,9 @@ func (b *Budget) Workers() int { return b.width }
 // Bytes is the whole budget, or a lane's part of it.
 func (b *Budget) Bytes() int64 { return b.bytes * int64(b.width) / int64(b.workers) }
 
+// TempDir is the folder for scratch files; empty for the system's.
+func (b *Budget) TempDir() string { return b.tempDir }
+
 // WriterBuffer is what each worker may hold back for one output file.
 func (b *Budget) WriterBuffer() int {
 	return int(min(32<<20, max(1<<20, b.share(12)/int64(b.workers))))

@@ -28,6 +28,7 @@ type Options struct {
 	jobs.Values
 	jobs.Output
 	jobs.Gates
+	Engine jobs.Engine
 }
 
 // SideOptions are the flags of one table. What they leave open is taken from the general ones.
@@ -75,6 +76,7 @@ func (o *Options) Bind(flags *pflag.FlagSet) {
 	o.Values.Bind(flags)
 	o.Output.Bind(flags)
 	o.Gates.Bind(flags)
+	o.Engine.Bind(flags)
 }
 
 // Settings is what a run records of its options: enough to read the same inputs from any folder.
@@ -86,5 +88,6 @@ func (o Options) Settings() jobs.Settings {
 	if day, err := jobs.ParseDate("--date", o.Date); err == nil {
 		o.Date = day.String()
 	}
+	o.Engine = jobs.Engine{}
 	return jobs.SettingsOf(o)
 }

@@ -14,6 +14,11 @@ func Run(ctx context.Context, env *jobs.Env, options Options) (*reports.Summary,
 	if options.Out == "" {
 		return nil, jobs.Required("--out", "checks/loan_principal")
 	}
+	if onSpark, err := options.Engine.OnSpark(); err != nil {
+		return nil, err
+	} else if onSpark {
+		return runOnSpark(ctx, env, options)
+	}
 	job, err := Plan(ctx, env, options)
 	if err != nil {
 		return nil, err

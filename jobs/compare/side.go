@@ -41,7 +41,7 @@ func (j *Job) openSide(ctx context.Context, index int, pairs []pair) (*side, err
 	for _, p := range pairs {
 		options.Hints = append(options.Hints, p[index])
 	}
-	if s.input, err = sources.Open(ctx, j.Env.Resolver, options); err != nil {
+	if s.input, err = j.Env.Open(ctx, options); err != nil {
 		return nil, err
 	}
 	if s.scan = s.input.ScanRows; s.input.Log {

@@ -32,6 +32,9 @@ type Options struct {
 func (o *Options) Bind(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.JSON, "json", false, "print JSON for scripts")
 	o.Options.Bind(flags)
+	flags.VisitAll(func(flag *pflag.Flag) {
+		flag.Hidden = flag.Hidden || flag.Name == "engine" || flag.Name == "print" || strings.HasPrefix(flag.Name, "spark-")
+	})
 }
 
 // A Result is what --json prints. Within a version, fields are only added.
@@ -48,6 +51,9 @@ type Result struct {
 // Run explains keys. flags is the set that options is bound to: where no input is given,
 // the run recorded below --out fills in the flags that were not set.
 func Run(ctx context.Context, env *jobs.Env, options *Options, flags *pflag.FlagSet, keys []string) (*Result, error) {
+	if onSpark, err := options.Engine.OnSpark(); onSpark || err != nil {
+		return nil, usage.Errorf("explain runs on this machine alone: leave out --engine and --print")
+	}
 	var run *storedRun
 	if len(options.Paths[sources.Offline])+len(options.Paths[sources.Realtime]) == 0 {
 		if options.Out == "" {
@@ -65,7 +71,7 @@ func Run(ctx context.Context, env *jobs.Env, options *Options, flags *pflag.Flag
 		options.Mask = append(options.Mask, masked...) // what the run hid stays hidden
 	}
 	job, err := fuse.Plan(ctx, env, options.Options)
-	if run != nil && (errors.Is(err, sources.ErrMissing) || errors.Is(err, fs.ErrNotExist) || err == nil && run.lostInputs(job)) {
+	if run != nil && (errors.Is(err, sources.ErrMissing) || errors.Is(err, jobs.ErrNeedsSpark) || errors.Is(err, fs.ErrNotExist) || err == nil && run.lostInputs(job)) {
 		return run.explain(ctx, env, options, keys)
 	}
 	if err != nil {

@@ -116,7 +116,7 @@ func (j *Job) openInputs(ctx context.Context, parser *table.Parser, declared *dd
 		if side == sources.Realtime {
 			options.Lookahead = j.Lookahead
 		}
-		in, err := j.Env.Logs.Open(ctx, j.Env.Resolver, options)
+		in, err := j.Env.Open(ctx, options)
 		switch {
 		case err != nil:
 			return err

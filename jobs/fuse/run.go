@@ -22,6 +22,11 @@ func Run(ctx context.Context, env *jobs.Env, options Options) (*reports.Summary,
 	if options.Out == "" {
 		return nil, jobs.Required("--out", "warehouse/loan")
 	}
+	if onSpark, err := options.Engine.OnSpark(); err != nil {
+		return nil, err
+	} else if onSpark {
+		return runOnSpark(ctx, env, options)
+	}
 	job, err := Plan(ctx, env, options)
 	if err != nil {
 		return nil, err
