@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"dayclose/internal/clock"
-	"dayclose/internal/delimited"
 	"dayclose/internal/parts"
 	"dayclose/internal/publish"
 	"dayclose/internal/store"
@@ -83,7 +82,7 @@ func RefuseReportsOf(ctx context.Context, other string, out store.Path) error {
 func (o *Output) Source(flag string, folder store.Path, columns table.Schema) sources.Options {
 	return sources.Options{
 		Flag: flag, Paths: []string{folder.String()}, AllDays: true, Declared: columns,
-		Text: delimited.Options{Delimiter: `\001`, Escape: `\`, Enclose: "none", Null: []string{`\N`}, Header: "no"},
+		Text: sources.WrittenText,
 	}
 }
 

@@ -90,6 +90,8 @@ Exit status: 0 done, with or without findings; 1 failed; 2 wrong usage; 3 a gate
 	root.AddCommand(
 		newFuse(p),
 		newExplain(p),
+		newZip(p),
+		newAsOf(p),
 		newCompare(p),
 		newSparkTask(p),
 	)

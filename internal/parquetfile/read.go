@@ -59,6 +59,19 @@ func (d *Decoder) Read(f *File, r io.ReaderAt, group int, from, to int64, want t
 		return fmt.Errorf("row group %d has no rows %d to %d; the file may have been replaced during the run", group, from+1, to)
 	}
 	whole := from == 0 && to == f.groups[group].Rows
+	if err := d.readRows(from, to, each); err != nil {
+		return err
+	}
+	for i := range d.columns {
+		if c := &d.columns[i]; whole && !c.absent && !c.respelled {
+			checked := *c.to
+			c.chunk.checked.Store(&checked)
+		}
+	}
+	return nil
+}
+
+func (d *Decoder) readRows(from, to int64, each func(row table.Row, index int64) error) error {
 	for from < to {
 		rows, err := d.readBatch(from, int(min(to-from, batchRows)))
 		if err != nil {
@@ -71,12 +84,6 @@ func (d *Decoder) Read(f *File, r io.ReaderAt, group int, from, to int64, want t
 			}
 		}
 		from += int64(rows)
-	}
-	for i := range d.columns {
-		if c := &d.columns[i]; whole && !c.absent && !c.respelled {
-			checked := *c.to
-			c.chunk.checked.Store(&checked)
-		}
 	}
 	return nil
 }
