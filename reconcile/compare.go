@@ -19,29 +19,61 @@ type Comparison struct {
 // A Comparer sets each key's sums against each other, for one goroutine.
 type Comparer struct {
 	ledger
-	comparison  *Comparison
-	sides       [2]Subtotal
+	comparison *Comparison
+
+	keys        []*keySums    // of the group, and spare ones after those
+	byLast      [256]*keySums // the same, by the key's last byte
+	sides       *[2]Subtotal  // of the key in hand
+	encoded     table.Row
 	key, detail []byte
 	sums        []byte // as text, for the ledger's cells
 }
 
-// NewComparer returns a comparer that passes each finding to emit.
-func NewComparer(comparison *Comparison, emit func(*Finding) error) *Comparer {
-	c := &Comparer{ledger: newLedger(comparison.Day, comparison.Amounts, emit), comparison: comparison}
-	for side := range c.sides {
-		c.sides[side].Sums = make([]NullSum, len(comparison.Amounts))
-	}
-	return c
+type keySums struct {
+	last  byte
+	sides [2]Subtotal
 }
 
-// Compare takes all the encoded subtotals of a key.
-func (c *Comparer) Compare(key table.Row, subtotals [][]byte) error {
-	left, right := &c.sides[0], &c.sides[1]
-	left.Reset()
-	right.Reset()
-	for _, encoded := range subtotals {
-		addEncoded(&c.sides, encoded)
+// NewComparer returns a comparer that passes each finding to emit.
+func NewComparer(comparison *Comparison, emit func(*Finding) error) *Comparer {
+	return &Comparer{ledger: newLedger(comparison.Day, comparison.Amounts, emit), comparison: comparison}
+}
+
+// Compare takes all the records of a group of keys; see GroupOf.
+func (c *Comparer) Compare(group []byte, records [][]byte) (err error) {
+	used := 0
+	for _, record := range records {
+		for len(record) > 0 {
+			k := c.byLast[record[0]]
+			if k == nil {
+				k = c.startKey(used, record[0])
+				used++
+			}
+			record = addEncoded(&k.sides, record[1:])
+		}
 	}
+	for _, k := range c.keys[:used] {
+		if c.byLast[k.last], c.sides = nil, &k.sides; err == nil {
+			err = c.compareKey(group, k.last)
+		}
+	}
+	return err
+}
+
+func (c *Comparer) startKey(index int, last byte) *keySums {
+	if index == len(c.keys) {
+		amounts := len(c.amounts)
+		c.keys = append(c.keys, &keySums{sides: [2]Subtotal{{Sums: make([]NullSum, amounts)}, {Sums: make([]NullSum, amounts)}}})
+	}
+	k := c.keys[index]
+	k.last, c.byLast[last] = last, k
+	k.sides[0].Reset()
+	k.sides[1].Reset()
+	return k
+}
+
+func (c *Comparer) compareKey(group []byte, last byte) error {
+	left, right := &c.sides[0], &c.sides[1]
 	c.Tally.Keys++
 	c.Tally.Versions.Kept += left.Rows + right.Rows
 	identical := c.addSums()
@@ -55,7 +87,8 @@ func (c *Comparer) Compare(key table.Row, subtotals [][]byte) error {
 	if cause == NoCause {
 		return nil
 	}
-	c.key = appendKey(c.key[:0], c.comparison.Key, key, c.comparison.MaskKey)
+	c.encoded = append(append(c.encoded[:0], group...), last)
+	c.key = appendKey(c.key[:0], c.comparison.Key, c.encoded, c.comparison.MaskKey)
 	c.begin(c.key, 0, [2]clock.Wall{left.Later, right.Later}, c.comparison.MaskTimes)
 	c.count(cause, max(left.Later, right.Later))
 	c.detail = fmt.Appendf(c.detail[:0], "rows: %d on the left, %d on the right", left.Rows, right.Rows)

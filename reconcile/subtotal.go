@@ -47,8 +47,13 @@ const (
 	rowsShift = iota
 )
 
-// Append appends the subtotal as buckets hold it. The encoding is never stored.
-func (s *Subtotal) Append(dst []byte, side int) []byte {
+// GroupOf gives what a key is shuffled by: all but its last byte. Tables tend to be stored in the
+// order of their keys, so neighbours can then travel in one record, at a fraction of the cost.
+func GroupOf(key []byte) []byte { return key[:len(key)-1] }
+
+// Append appends a key's subtotal to a record of its group. The encoding is never stored.
+func (s *Subtotal) Append(dst, key []byte, side int) []byte {
+	dst = append(dst, key[len(key)-1])
 	head := uint64(s.Rows)<<rowsShift | uint64(side)
 	if s.Existed {
 		head |= existed
@@ -68,8 +73,8 @@ func (s *Subtotal) Append(dst []byte, side int) []byte {
 	return dst
 }
 
-// addEncoded adds what Append wrote to the subtotal of its side.
-func addEncoded(sides *[2]Subtotal, data []byte) {
+// addEncoded adds what Append wrote after the key's byte to the subtotal of its side, and returns the rest of the record.
+func addEncoded(sides *[2]Subtotal, data []byte) []byte {
 	head, size := binary.Uvarint(data)
 	s, data := &sides[head&onTheRight], data[size:]
 	s.Rows += int64(head >> rowsShift)
@@ -86,4 +91,5 @@ func addEncoded(sides *[2]Subtotal, data []byte) {
 		n, data = table.UnpackNumber(data)
 		s.Sums[i].Add(n)
 	}
+	return data
 }

@@ -136,6 +136,9 @@ func (r rowRange) scan(ctx context.Context, s *scanner) error {
 		}
 		request, group := s.requests[0], uint64(r.Index)<<groupShift
 		s.parquet.AbsentIsNull = request.AbsentIsNull
+		if request.Shortcuts != nil {
+			s.parquet.Shortcuts = request.Shortcuts(s.worker)
+		}
 		return s.parquet.Read(f, data, r.Index, r.from, r.to, request.Schema, request.Parser, func(row table.Row, index int64) error {
 			return s.emitRow(ctx, row, Origin{r.file.number, group | uint64(index)})
 		})

@@ -27,6 +27,8 @@ type Request struct {
 	AbsentIsNull func(column string) bool // may be nil
 	Table        TableName                // in a change log
 	NewSink      func(worker int) Sink
+	// Shortcuts, if set, is asked before each range of Parquet rows, once the worker has its sink.
+	Shortcuts func(worker int) parquetfile.Shortcuts
 
 	mu      sync.Mutex
 	err     error

@@ -54,7 +54,8 @@ type chunk struct {
 	codec        compress.Compression
 	// checked is a type as which Read found all the values valid, and spelled as we write them.
 	// Copy need not decompress a page of such a chunk to reuse it.
-	checked atomic.Pointer[table.Type]
+	checked  atomic.Pointer[table.Type]
+	min, max []byte // its statistics, as PLAIN values without a length; may be nil
 }
 
 // Schema gives the columns with the types that the file declares. Strings are
@@ -186,6 +187,9 @@ func (f *File) readGroups(meta *metadata.FileMetaData, leaves int, dataEnd int64
 				return damaged("column %s of row group %d does not fit the file", f.schema[i].Name, number)
 			}
 			chunks[i] = chunk{start: start, end: start + m.TotalCompressedSize, uncompressed: m.TotalUncompressedSize, codec: compress.Compression(m.Codec)}
+			if m.Statistics != nil { // not the older fields, which some writers filled wrongly for strings
+				chunks[i].min, chunks[i].max = m.Statistics.MinValue, m.Statistics.MaxValue
+			}
 			group.Bytes += m.TotalCompressedSize
 		}
 		f.groups, f.chunks, rows = append(f.groups, group), append(f.chunks, chunks), rows+group.Rows

@@ -27,10 +27,12 @@ func (m *MissingColumn) Error() string {
 type Decoder struct {
 	// AbsentIsNull, if set, tells the wanted columns that are NULL where a file lacks them.
 	AbsentIsNull func(name string) bool
+	Shortcuts
 
-	columns []columnReader
-	vectors []vector // beside columns
-	row     table.Row
+	integers [][]int64
+	columns  []columnReader
+	vectors  []vector // beside columns
+	row      table.Row
 }
 
 // A columnReader gives one wanted column of a row group.
@@ -77,7 +79,11 @@ func (d *Decoder) readRows(from, to int64, each func(row table.Row, index int64)
 		if err != nil {
 			return err
 		}
-		for i := range rows {
+		taken, err := d.offerIntegers()
+		if err != nil {
+			return err
+		}
+		for i := taken; i < rows; i++ {
 			d.row = packRow(d.row[:0], d.vectors, i)
 			if err := each(d.row, from+int64(i)); err != nil {
 				return err
@@ -124,6 +130,7 @@ func (d *Decoder) start(f *File, r io.ReaderAt, group int, want table.Schema, p 
 		}
 		c.reset(r, stored, &f.chunks[group][at], f.groups[group].Rows, readAhead)
 		c.from, c.to, c.parser = stored, &want[i].Type, p
+		c.absent = d.tooEarly(c, &f.chunks[group][at])
 	}
 	return nil
 }

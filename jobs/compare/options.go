@@ -2,7 +2,8 @@
 // rows for each key, and publishes the discrepancies and the reports.
 //
 // The steps are apart, so that another engine can put its own shuffle between them:
-// Job.Scan gives subtotals, a reconcile.Comparer takes those of one key, and Output.Commit publishes.
+// Job.Scan gives records, a reconcile.Comparer takes those of one group of keys,
+// and Output.Commit publishes.
 package compare
 
 import (

@@ -34,13 +34,13 @@ func (j *Job) Run(ctx context.Context) (*reports.Summary, error) {
 	}
 	defer out.Close()
 	budget := j.Env.Budget
-	// Subtotals are far smaller than rows, but grouping one costs more than its bytes.
-	set := budget.NewSet((j.Inputs[0].Unpacked() + j.Inputs[1].Unpacked()) / 2)
+	// Subtotals are far smaller than rows.
+	set := budget.NewSet((j.Inputs[0].Unpacked() + j.Inputs[1].Unpacked()) / 8)
 	defer set.Close()
 	var scanned [2]Scanned
 	for i, in := range j.Inputs {
 		scan := sources.Scan{Workers: budget.Workers(), Progress: j.Env.Stage("reading "+j.sides[i].name, in.Size())}
-		if scanned[i], err = j.Scan(ctx, i, scan, func(worker int) func(key, subtotal []byte) error { return set.Writer(worker).Add }); err != nil {
+		if scanned[i], err = j.Scan(ctx, i, scan, func(worker int) func(group, record []byte) error { return set.Writer(worker).Add }); err != nil {
 			return nil, err
 		}
 	}
@@ -48,9 +48,9 @@ func (j *Job) Run(ctx context.Context) (*reports.Summary, error) {
 	for i := range comparers {
 		comparers[i] = reconcile.NewComparer(&j.Comparison, out.Reports.Worker(i).Add)
 	}
-	set.Progress = j.Env.Stage("comparing", scanned[0].Subtotals+scanned[1].Subtotals)
-	if err := set.Group(ctx, func(worker int, key []byte, subtotals [][]byte) error {
-		return comparers[worker].Compare(key, subtotals)
+	set.Progress = j.Env.Stage("comparing", scanned[0].Records+scanned[1].Records)
+	if err := set.Group(ctx, func(worker int, group []byte, records [][]byte) error {
+		return comparers[worker].Compare(group, records)
 	}); err != nil {
 		return nil, out.Tx.Explain(err)
 	}

@@ -4,33 +4,38 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 
 	"dayclose/internal/clock"
+	"dayclose/internal/parquetfile"
 	"dayclose/internal/table"
+	"dayclose/reconcile"
 	"dayclose/sources"
 )
 
 // Scanned is what reading a side has counted. It travels between processes as JSON.
-type Scanned struct{ Rows, Deleted, Subtotals int64 }
+type Scanned struct{ Rows, Deleted, Records int64 }
 
 // Add adds what another worker has counted.
 func (s *Scanned) Add(other Scanned) {
 	s.Rows += other.Rows
 	s.Deleted += other.Deleted
-	s.Subtotals += other.Subtotals
+	s.Records += other.Records
 }
 
-// Scan reads a side, 0 for the left or 1 for the right, and passes keys and their encoded subtotals
+// Scan reads a side, 0 for the left or 1 for the right, and passes records of subtotals, under their keys' group,
 // to the function that newAdd makes for each worker. scan needs no Requests.
-func (j *Job) Scan(ctx context.Context, index int, scan sources.Scan, newAdd func(worker int) func(key, subtotal []byte) error) (Scanned, error) {
+func (j *Job) Scan(ctx context.Context, index int, scan sources.Scan, newAdd func(worker int) func(group, record []byte) error) (Scanned, error) {
 	s, readers := j.sides[index], make([]*reader, scan.Workers)
 	request := &sources.Request{Schema: s.wanted, Parser: j.parser, AbsentIsNull: j.IsAbsentNull}
+	request.Shortcuts = func(worker int) parquetfile.Shortcuts { return readers[worker].shortcuts() }
 	err := s.scan(ctx, scan, request, func(worker int) func(table.Row, sources.Origin) error {
 		if readers[worker] == nil {
 			readers[worker] = &reader{
 				side: s, parser: j.parser, midnight: (j.Day + 1).Start(),
 				cells: make([]table.Cell, len(s.wanted)), sums: newCombiner(index, len(s.amounts), newAdd(worker)),
+				single: reconcile.Subtotal{Sums: make([]reconcile.NullSum, len(s.amounts))}, highest: math.MinInt64,
 			}
 		}
 		return readers[worker].add
@@ -39,7 +44,7 @@ func (j *Job) Scan(ctx context.Context, index int, scan sources.Scan, newAdd fun
 	for _, r := range readers {
 		if r != nil && err == nil {
 			err = r.sums.flush()
-			r.Subtotals = r.sums.flushed
+			r.Records = r.sums.records
 			scanned.Add(r.Scanned)
 		}
 	}
@@ -56,6 +61,9 @@ type reader struct {
 
 	cells   []table.Cell
 	encoded table.Row
+	// For addBatch: the subtotal of a key that is new, and the highest value so far of the key's first column.
+	single  reconcile.Subtotal
+	highest int64
 }
 
 func (r *reader) add(row table.Row, _ sources.Origin) (err error) {
@@ -92,10 +100,15 @@ func (r *reader) add(row table.Row, _ sources.Origin) (err error) {
 	}
 	created, err := r.afterTheDay(r.createdAt)
 	subtotal.Rows++
+	r.addTimes(subtotal, updated, created)
+	return err
+}
+
+// addTimes takes a row's times, each NoWall unless it is after the day.
+func (r *reader) addTimes(subtotal *reconcile.Subtotal, updated, created clock.Wall) {
 	subtotal.Later = max(subtotal.Later, updated, created)
 	// Without a creation time, any row that changed after the day may be new.
 	subtotal.Existed = subtotal.Existed || created == clock.NoWall && (r.createdAt >= 0 || updated == clock.NoWall)
-	return err
 }
 
 // afterTheDay reads a time column, and gives NoWall for anything but a time after the day.

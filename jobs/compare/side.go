@@ -25,6 +25,7 @@ type side struct {
 	wanted  table.Schema
 	key     []keyColumn
 	amounts []int
+	values  int // how many of the first wanted columns are keys and amounts
 	// These are positions in wanted, or -1.
 	updatedAt, createdAt, deleted int
 	deletedSetting                string
@@ -82,10 +83,13 @@ func (s *side) want(name string, t table.Type) int {
 }
 
 func (s *side) chooseRoles(own, general Roles) (err error) {
-	if s.updatedAt, err = s.wantRole("updated-at", cmp.Or(own.UpdatedAt, general.UpdatedAt), "update_time", asTimeOfChange); err != nil {
+	s.values = len(s.wanted)
+	// The readers convert times, which they do in batches.
+	asTime := func(table.Type) table.Type { return table.Type{Kind: table.DateTime} }
+	if s.updatedAt, err = s.wantRole("updated-at", cmp.Or(own.UpdatedAt, general.UpdatedAt), "update_time", asTime); err != nil {
 		return err
 	}
-	if s.createdAt, err = s.wantRole("created-at", cmp.Or(own.CreatedAt, general.CreatedAt), "create_time", asTimeOfChange); err != nil {
+	if s.createdAt, err = s.wantRole("created-at", cmp.Or(own.CreatedAt, general.CreatedAt), "create_time", asTime); err != nil {
 		return err
 	}
 	setting := cmp.Or(own.Deleted, general.Deleted)
@@ -106,12 +110,4 @@ func (s *side) wantRole(flag, name, usual string, readAs func(table.Type) table.
 		return -1, fmt.Errorf("%w, or give %s none", err, flag)
 	}
 	return s.want(name, readAs(t)), nil
-}
-
-// asTimeOfChange has the readers convert text, which they do in batches.
-func asTimeOfChange(t table.Type) table.Type {
-	if t.IsText() {
-		return table.Type{Kind: table.DateTime}
-	}
-	return t
 }
