@@ -16,7 +16,7 @@ type Shortcuts struct {
 	// statistics show that it has none, the column is not read, and is NULL.
 	Late    []string
 	Horizon clock.Wall
-	// Integers, if set, is offered each batch whose cells are all integers, column by column.
+	// Integers, if set, is offered each batch whose cells are all integers, column by column; nil for one that was not read.
 	// It returns how many of the first rows it has taken; the others follow as rows.
 	Integers func(columns [][]int64) (rows int, err error)
 }
@@ -46,7 +46,9 @@ func (d *Decoder) offerIntegers() (int, error) {
 		if !d.vectors[i].integral {
 			return 0, nil
 		}
-		d.integers = append(d.integers, d.vectors[i].integers)
+		if d.integers = append(d.integers, d.vectors[i].integers); d.columns[i].absent {
+			d.integers[i] = nil
+		}
 	}
 	return d.Integers(d.integers)
 }

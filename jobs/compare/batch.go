@@ -29,6 +29,9 @@ func (r *reader) shortcuts() parquetfile.Shortcuts {
 
 // addBatch adds rows a run of equal keys at a time.
 func (r *reader) addBatch(columns [][]int64) (int, error) {
+	if slices.ContainsFunc(columns[:r.values], func(values []int64) bool { return values == nil }) {
+		return 0, nil
+	}
 	rows, first := len(columns[0]), columns[r.key[0].at]
 	for _, column := range r.key {
 		if slices.Contains(columns[column.at], parquetfile.Null) {
@@ -86,15 +89,15 @@ func (r *reader) sameKey(columns [][]int64, a, b int) bool {
 }
 
 func (r *reader) isDeleted(columns [][]int64, row int) bool {
-	return r.deleted >= 0 && columns[r.deleted][row] > 0
+	return r.deleted >= 0 && columns[r.deleted] != nil && columns[r.deleted][row] > 0
 }
 
 func (r *reader) anyLate(columns [][]int64, column int) bool {
-	return column >= 0 && clock.Wall(slices.Max(columns[column])) >= r.midnight
+	return column >= 0 && columns[column] != nil && clock.Wall(slices.Max(columns[column])) >= r.midnight
 }
 
 func (r *reader) lateAt(columns [][]int64, column, row int) clock.Wall {
-	if column < 0 || clock.Wall(columns[column][row]) < r.midnight {
+	if column < 0 || columns[column] == nil || clock.Wall(columns[column][row]) < r.midnight {
 		return clock.NoWall
 	}
 	return clock.Wall(columns[column][row])
