@@ -21,7 +21,7 @@ func (d *Decider) losses(changes []*sources.Version) (cost int64) {
 	}
 	for i := 1; i < len(changes); i++ {
 		if !d.follows(changes[i-1], changes[i]) {
-			cost += gapCost(d.timesAfter(changes[i-1]), d.timesBefore(changes[i]))
+			cost += d.gapCost(d.timesAfter(changes[i-1]), d.timesBefore(changes[i]))
 		}
 	}
 	return cost
@@ -37,13 +37,16 @@ func (d *Decider) cannotBegin(v *sources.Version) bool {
 type times struct{ created, changed clock.Wall }
 
 // gapCost weighs what must have been lost between one row and another.
-func gapCost(from, to times) int64 {
+func (r *Rules) gapCost(from, to times) int64 {
 	cost := int64(lossCost)
 	if from.created != to.created && from.created != clock.NoWall && to.created != clock.NoWall {
 		cost += lossCost // a delete and an insert
 	}
 	if to.changed != clock.NoWall && to.changed < from.changed {
 		cost += lossCost / 2 // and it ran backwards
+		if r.AfterTheDay(from.changed) && !r.AfterTheDay(to.changed) {
+			cost += lossCost // over midnight
+		}
 	}
 	return cost
 }

@@ -30,7 +30,7 @@ func (d *Decider) mend(changes []*sources.Version) {
 		}
 	}
 	if fewest > 0 && crowded {
-		try(bestOrder(d.runs(changes)))
+		try(d.bestOrder(d.runs(changes)))
 	}
 	if fewest > 0 && !asDelivered {
 		d.alternative = append(d.alternative[:0], changes...)
@@ -62,7 +62,7 @@ type path struct {
 // lacks and the oldest that follow on. That is exact for the few changes that an ordinary key has
 // in a minute, and takes time in proportion to the size of a hot key. Of equal orders, the one
 // nearest to the given wins.
-func bestOrder(runs []run) []*sources.Version {
+func (r *Rules) bestOrder(runs []run) []*sources.Version {
 	width, choices := 64, 16
 	if len(runs) > 2000 {
 		width, choices = 12, 3
@@ -81,7 +81,7 @@ func bestOrder(runs []run) []*sources.Version {
 					linked++
 				}
 				if links && linked <= choices || i < choices {
-					longer = append(longer, extension{from.with(runs, next, waiting), &runs[next]})
+					longer = append(longer, extension{from.with(r, runs, next, waiting), &runs[next]})
 				}
 			}
 		}
@@ -117,12 +117,12 @@ func (d draft) appendWaiting(waiting []int, runs []run) []int {
 }
 
 // with places a run ahead of the others that wait.
-func (d draft) with(runs []run, next int, waiting []int) draft {
+func (d draft) with(rules *Rules, runs []run, next int, waiting []int) draft {
 	r := &runs[next]
 	if d.path == nil && r.cannotBegin {
 		d.cost += lossCost
 	} else if d.path != nil && d.image != r.from {
-		d.cost += gapCost(d.path.run.after, r.before)
+		d.cost += rules.gapCost(d.path.run.after, r.before)
 	}
 	for _, other := range waiting {
 		if other != next {
