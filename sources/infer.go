@@ -1,6 +1,7 @@
 package sources
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -21,11 +22,38 @@ type Inferred struct {
 }
 
 // A look is what the first values of an untyped column could all be.
-type look struct{ values, numbers, times, withHours int }
+type look struct {
+	values, numbers, times, withHours int
+	// wholes are numbers without a fraction, and dressed those of them that are spelled as 1001.0 or 1,001,000.
+	wholes, dressed int
+}
 
-// LooksNumeric reports whether nothing seen in an untyped column speaks against a number.
+func (l *look) add(cell table.Cell, parser *table.Parser) {
+	if len(cell) == 0 || strings.EqualFold(string(cell), "null") {
+		return
+	}
+	l.values++
+	onlyDigits := len(bytes.Trim(cell, "-0123456789")) == 0
+	if table.LooksNumeric(cell) {
+		l.numbers++
+		if _, err := parser.Append(nil, &table.Type{Kind: table.Int, Bits: 64}, cell); err == nil {
+			if l.wholes++; !onlyDigits {
+				l.dressed++
+			}
+		}
+	} else if l.times == l.values-1 && len(bytes.Trim(cell, "0123456789")) > 0 {
+		if at, err := parser.Clock.Parse(cell); err == nil {
+			if l.times++; at != clock.NoWall && bytes.Contains(cell, []byte(":")) {
+				l.withHours++
+			}
+		}
+	}
+}
+
+// LooksNumeric reports whether an untyped column is an amount. A few dirty cells, or only NULLs so far, must not
+// take it out of the comparison.
 func (i *Inferred) LooksNumeric(column string) bool {
-	return i != nil && i.looks[column].numbers == i.looks[column].values
+	return i != nil && 2*i.looks[column].numbers >= i.looks[column].values
 }
 
 // Columns returns the columns that the input's files or messages name, with the types that they declare.
@@ -147,6 +175,8 @@ func Infer(ctx context.Context, parser *table.Parser, name TableName, key []stri
 			if column.Type = (table.Type{Kind: table.Date}); seen.withHours > 0 {
 				column.Type.Kind = table.DateTime
 			}
+		case seen.wholes == seen.values && seen.dressed > 0 && kind == table.Untyped && isKey:
+			column.Type = table.Type{Kind: table.Int, Bits: 64}
 		case seen.numbers == seen.values && kind == table.Bool: // TINYINT(1), which Sqoop makes a boolean
 			column.Type = table.Type{Kind: table.Int, Bits: 32}
 		}
@@ -165,20 +195,8 @@ func (in *Input) sample(ctx context.Context, schema table.Schema, parser *table.
 	rows := 0
 	sink := func(change *changelog.Change, _ []byte, _ Origin) error {
 		for i, cell := range change.Row.Split(nil) {
-			if len(cell) == 0 || strings.EqualFold(string(cell), "null") {
-				continue
-			}
 			seen := looks[untyped[i].Name]
-			if seen.values++; table.LooksNumeric(cell) {
-				seen.numbers++
-			} else if seen.times == seen.values-1 && strings.Trim(string(cell), "0123456789") != "" {
-				if at, err := parser.Clock.Parse(cell); err == nil {
-					seen.times++
-					if at != clock.NoWall && strings.Contains(string(cell), ":") {
-						seen.withHours++
-					}
-				}
-			}
+			seen.add(cell, parser)
 			looks[untyped[i].Name] = seen
 		}
 		if rows++; rows == 1000 {

@@ -148,6 +148,15 @@ func (d *detector) layoutUnder(h *header) (*Layout, error) {
 		l.Skip = min(l.Skip+len(skipped)+1, len(d.head))
 	}
 	rows := l.sample(d.head, l.Skip, maxSampleRows)
+	// People type a space after each comma. Taken for data, it would make another key of every text key.
+	unspaced := func(i int, f field) bool { return i > 0 && (f.quoted || len(f.raw) > 0 && f.raw[0] != ' ') }
+	if d.delimiter == "" && len(h.names) > 1 && !(sample{h.row}).has(unspaced) && !rows.has(unspaced) {
+		spaced := l.dialect
+		spaced.delimiter += " "
+		if again := spaced.sample(d.head, l.Skip, maxSampleRows); again.count(len(h.names)) >= rows.count(len(h.names)) {
+			l.dialect, rows = spaced, again
+		}
+	}
 	if d.headerLines > 0 && d.onlyCaptions(h.names) {
 		l.slots = d.declared.Names()
 	}
