@@ -88,10 +88,14 @@ func (w *warehouse) client(t *testing.T, options ...kgo.Opt) *kgo.Client {
 
 // run fuses a table, and returns what the command printed.
 func (w *warehouse) run(table, realtime, out string, flags ...string) (string, error) {
-	cmd := exec.Command(w.binary, append([]string{
+	return w.command(append([]string{
 		"fuse", "--date", truth.Day, "--tz", "Asia/Shanghai", "--schema", filepath.Join(w.schemas, table+".sql"), "--amounts", "all",
 		"--offline", "hdfs://" + w.hdfs.NameService + "/ods/" + table, "--realtime", realtime, "--out", out,
 	}, flags...)...)
+}
+
+func (w *warehouse) command(args ...string) (string, error) {
+	cmd := exec.Command(w.binary, args...)
 	cmd.Env = append(os.Environ(), "HADOOP_CONF_DIR="+w.hdfs.ConfDir)
 	printed, err := cmd.CombinedOutput()
 	return string(printed), err
@@ -114,6 +118,14 @@ func (w *warehouse) refuses(t *testing.T, realtime, want string, flags ...string
 		t.Errorf("%s: got %v, want a refusal with %q:\n%s", realtime, err, want, printed)
 	}
 	return printed
+}
+
+// checkExplain wants the drifted loan's version of the day shown with its place.
+func (w *warehouse) checkExplain(t *testing.T, realtime, place string) {
+	printed, err := w.command("explain", "11", "--date", truth.Day, "--out", w.fuse(t, "loan", realtime))
+	if err != nil || !strings.Contains(printed, place) {
+		t.Errorf("%v, want %q in:\n%s", err, place, printed)
+	}
 }
 
 func (w *warehouse) checkTypes(t *testing.T, realtime string, flags ...string) {
@@ -153,6 +165,7 @@ func (w *warehouse) testKafka(t *testing.T) {
 		truth.CheckLoans(t, filepath.Join(copied, "warehouse", "loan"), loans)
 	})
 	t.Run("all types", func(t *testing.T) { w.checkTypes(t, topic) })
+	t.Run("explain", func(t *testing.T) { w.checkExplain(t, topic, "offset ") })
 	t.Run("TLS and SASL", func(t *testing.T) {
 		secure := fmt.Sprintf("kafka://%s/maxwell?user=%s&sasl=", w.kafka.SecureAddr, servers.KafkaUser)
 		for _, mechanism := range []string{"plain", "scram-sha-256", "scram-sha-512"} {
@@ -222,6 +235,7 @@ func (w *warehouse) testHBase(t *testing.T) {
 		t.Run(name, func(t *testing.T) { truth.CheckLoans(t, w.fuse(t, "loan", at+table, strings.Fields(flags)...), loans) })
 	}
 	t.Run("all types", func(t *testing.T) { w.checkTypes(t, at+"types?values=maxwell") })
+	t.Run("explain", func(t *testing.T) { w.checkExplain(t, at+"by_key", "cell time 1564556400") })
 	t.Run("row keys that count down", func(t *testing.T) {
 		if cause := truth.Causes(t, w.fuse(t, "loan", at+"newest_first", "--deleted", "deleted"))["2"]; !strings.Contains(cause, "ambiguous_order") {
 			t.Errorf("loan 2 has the cause %q", cause)

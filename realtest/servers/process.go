@@ -19,7 +19,7 @@ import (
 )
 
 // patience is how long a server may take to start, on a machine that is busy with other work.
-const patience = 1 * time.Minute
+const patience = 3 * time.Minute
 
 // Installed returns the path of something that realtest/setup.sh installed.
 func Installed(t testing.TB, elem ...string) string {
