@@ -14,6 +14,7 @@ const maxEntries = 1 << 15
 type dictionary struct {
 	values
 	slots []slot // open addressing; the length is a power of two
+	spare []slot // what slots grows into
 }
 
 type slot struct {
@@ -85,7 +86,8 @@ func (d *dictionary) add(value []byte) uint32 {
 
 func (d *dictionary) grow() {
 	old := d.slots
-	d.slots = make([]slot, 4*len(old))
+	d.slots, d.spare = resize(d.spare, 4*len(old)), old
+	clear(d.slots)
 	for _, s := range old {
 		if s.entry != 0 {
 			at := d.home(s.key)

@@ -77,6 +77,9 @@ func NewWriter(out io.Writer, schema table.Schema, options Options) (*Writer, er
 		return nil, errors.New("the schema has a number type that Parquet cannot hold")
 	}
 	w := &Writer{schema: schema, buffer: cmp.Or(options.Buffer, defaultBuffer), columns: make([]columnWriter, len(schema))}
+	used := usedBuffers.Get().(*buffers)
+	w.store = used.store
+	w.store.reset()
 	w.out.Writer, w.store.blockBytes = bufio.NewWriterSize(out, min(256<<10, w.buffer/8)), min(1<<20, w.buffer/4)
 	share := w.buffer / len(schema)
 	pageBytes := min(max(share/8, 2<<10), 256<<10)
@@ -92,6 +95,7 @@ func NewWriter(out io.Writer, schema table.Schema, options Options) (*Writer, er
 			zone: options.Zone, store: &w.store,
 			pageBytes: pageBytes, pageRows: min(maxPageRows, pageBytes/2), dictionaryBytes: min(max(share/8, 2<<10), 1<<20),
 		}
+		w.columns[i].borrow(used, i)
 		w.columns[i].startChunk()
 		if w.columns[i].form == formInt96 {
 			name = createdByForInt96
@@ -200,6 +204,8 @@ func (w *Writer) Close() error {
 	if err := w.endGroup(); err != nil {
 		return err
 	}
+	usedBuffers.Put(&buffers{w.columns, w.store})
+	w.columns, w.store = nil, pageStore{}
 	footer, err := w.footer.Finish()
 	if err != nil {
 		return err
