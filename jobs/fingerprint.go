@@ -34,6 +34,19 @@ func Fingerprint(settings Settings, declared any, inputs ...*sources.Input) stri
 	return hex.EncodeToString(hash.Sum(nil))
 }
 
+// UpToDate reports whether a target stands, and its record has this "fingerprint". A job that a gate stopped records none.
+func UpToDate(ctx context.Context, target publish.Target, fingerprint string, finish bool) (bool, error) {
+	manifest, err := Standing(ctx, target, finish)
+	if err != nil || manifest == nil {
+		return false, err
+	}
+	var record struct {
+		Fingerprint string `json:"fingerprint"`
+	}
+	err = manifest.Decode(&record)
+	return fingerprint != "" && record.Fingerprint == fingerprint, err
+}
+
 // Standing returns a target's manifest if every file of it is in place, and nil otherwise.
 // With finish, it first completes a commit that was interrupted.
 func Standing(ctx context.Context, target publish.Target, finish bool) (*publish.Manifest, error) {

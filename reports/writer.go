@@ -108,15 +108,7 @@ func WriteJSON(out io.Writer, value any) error {
 }
 
 func (w *Writer) writeFile(name string, write func(io.Writer) error) error {
-	file, err := w.tx.CreateFile(ReportsFolder+"/"+w.partition, name)
-	if err != nil {
-		return err
-	}
-	defer file.Abort()
-	if err := write(file); err != nil {
-		return err
-	}
-	return file.Close()
+	return w.tx.WriteFile(ReportsFolder+"/"+w.partition, name, write)
 }
 
 func (w *Writer) writeCSV(out io.Writer) error {

@@ -93,6 +93,8 @@ Exit status: 0 done, with or without findings; 1 failed; 2 wrong usage; 3 a gate
 		newZip(p),
 		newAsOf(p),
 		newCompare(p),
+		newRun(p),
+		newDDL(p),
 		newSparkTask(p),
 	)
 	for _, command := range root.Commands() {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"sync"
 	"time"
 
@@ -102,6 +103,19 @@ func (tx *Tx) CreateFile(dir, name string) (store.Writer, error) {
 		return nil, tx.Explain(err)
 	}
 	return stagedWriter{Writer: writer, tx: tx}, nil
+}
+
+// WriteFile stages a file of dir whose content write gives.
+func (tx *Tx) WriteFile(dir, name string, write func(io.Writer) error) error {
+	file, err := tx.CreateFile(dir, name)
+	if err != nil {
+		return err
+	}
+	defer file.Abort()
+	if err := write(file); err != nil {
+		return err
+	}
+	return file.Close()
 }
 
 // stagedWriter tells a run that lost why its staging folder has gone.

@@ -18,10 +18,11 @@ const command = "compare"
 
 // A Record is what a run stores in its manifest. Every later release must read it.
 type Record struct {
-	Settings  jobs.Settings   `json:"settings"`
-	Inputs    []reports.Input `json:"inputs"`
-	Partition string          `json:"partition"` // of its reports and discrepancies
-	Tripped   bool            `json:"gate_tripped,omitempty"`
+	Settings    jobs.Settings   `json:"settings"`
+	Inputs      []reports.Input `json:"inputs"`
+	Partition   string          `json:"partition"` // of its reports and discrepancies
+	Tripped     bool            `json:"gate_tripped,omitempty"`
+	Fingerprint string          `json:"fingerprint,omitempty"` // see jobs.Fingerprint
 }
 
 // Target is where a day's comparison below out commits.
@@ -55,6 +56,20 @@ func (j *Job) Root() (store.Path, error) {
 		return root, fmt.Errorf("--out: %w", err)
 	}
 	return root, j.Env.RefuseOverlap([]store.Path{root.Join(reports.DiscrepanciesFolder), root.Join(reports.ReportsFolder)}, j.Inputs[:]...)
+}
+
+func (j *Job) fingerprint() string {
+	return jobs.Fingerprint(j.Settings(), []any{j.sides[0].declared, j.sides[1].declared}, j.Inputs[:]...)
+}
+
+// UpToDate reports whether the comparison has been published from these settings and inputs,
+// and still stands. With finish, a commit that was interrupted is completed.
+func (j *Job) UpToDate(ctx context.Context, finish bool) (bool, error) {
+	root, err := j.Root()
+	if err != nil {
+		return false, err
+	}
+	return jobs.UpToDate(ctx, Target(root, j.Day), j.fingerprint(), finish)
 }
 
 // Begin starts the day's transaction. Defer Close.
@@ -93,6 +108,9 @@ func (o *Output) Commit(ctx context.Context, scanned [2]Scanned, tally *reconcil
 		o.Tx.Drop(dir)
 	}
 	record := Record{Settings: summary.Settings, Inputs: summary.Inputs, Partition: o.job.Partition(o.job.Day), Tripped: tripped != nil}
+	if tripped == nil {
+		record.Fingerprint = o.job.fingerprint()
+	}
 	if err := o.Tx.Commit(ctx, record); err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"dayclose/internal/ddl"
 	"dayclose/internal/table"
 	"dayclose/internal/usage"
 	"dayclose/jobs/fuse"
@@ -16,11 +17,12 @@ import (
 
 // A side is one of the two tables, and which of its columns are read.
 type side struct {
-	name   string
-	input  *sources.Input
-	schema table.Schema // empty where neither a file nor a statement tells it
-	marker string       // the column that marks a fused increment's deleted rows, if it is one
-	scan   func(context.Context, sources.Scan, *sources.Request, func(worker int) func(table.Row, sources.Origin) error) error
+	name     string
+	input    *sources.Input
+	declared *ddl.Table   // nil without a schema
+	schema   table.Schema // empty where neither a file nor a statement tells it
+	marker   string       // the column that marks a fused increment's deleted rows, if it is one
+	scan     func(context.Context, sources.Scan, *sources.Request, func(worker int) func(table.Row, sources.Origin) error) error
 
 	wanted  table.Schema
 	key     []keyColumn
@@ -38,6 +40,7 @@ func (j *Job) openSide(ctx context.Context, index int, pairs []pair) (*side, err
 	if err != nil {
 		return nil, err
 	}
+	s.declared = declared
 	options := own.Spelling.Or(j.Spelling).Source(flag, own.Paths, j.Day, j.parser, declared)
 	for _, p := range pairs {
 		options.Hints = append(options.Hints, p[index])

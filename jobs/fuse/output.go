@@ -23,9 +23,8 @@ type Output struct {
 	// Dir is the increment's folder. Its parts are staged apart from Tx, so that a gate can keep them back.
 	Dir string
 
-	job         *Job
-	root        store.Path
-	fingerprint string // taken before any input is read
+	job  *Job
+	root store.Path
 
 	mu    sync.Mutex
 	parts []publish.Part
@@ -56,7 +55,7 @@ func (j *Job) Begin(ctx context.Context) (*Output, error) {
 		return nil, err
 	}
 	j.Name = cmp.Or(j.Name, root.Base())
-	o := &Output{Tx: tx, Dir: j.increment().Dir, job: j, root: root, fingerprint: j.fingerprint()}
+	o := &Output{Tx: tx, Dir: j.increment().Dir, job: j, root: root}
 	o.Reports = reports.NewWriter(tx, j.Partition(j.Day), j.encoding, j.Env.Budget)
 	return o, nil
 }
@@ -93,13 +92,13 @@ func (o *Output) Commit(ctx context.Context, scanned *Scanned, tally *reconcile.
 	}
 	tripped := j.limits.Apply(summary, tally)
 	record := Record{Settings: summary.Settings, Inputs: summary.Inputs, Table: j.increment(), Partition: j.Partition(j.Day), Held: tripped != nil}
-	record.Fingerprint = o.fingerprint
 	if record.Held {
 		record.Published, err = o.previousIncrement()
 		if record.Published != nil {
 			summary.Warn("the increment of an earlier run is still in place")
 		}
 	} else {
+		record.Fingerprint = j.fingerprint()
 		record.Published, err = &record.Table, o.adoptParts(ctx)
 	}
 	if err == nil {

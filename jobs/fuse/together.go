@@ -20,13 +20,7 @@ func (j *Job) UpToDate(ctx context.Context, finish bool) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	manifest, err := jobs.Standing(ctx, Target(root, j.Day), finish)
-	if err != nil || manifest == nil {
-		return false, err
-	}
-	var record Record
-	err = manifest.Decode(&record)
-	return !record.Held && record.Fingerprint != "" && record.Fingerprint == j.fingerprint(), err
+	return jobs.UpToDate(ctx, Target(root, j.Day), j.fingerprint(), finish)
 }
 
 // Size guesses the bytes of the job's inputs, unpacked.

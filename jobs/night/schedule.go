@@ -1,0 +1,79 @@
+package night
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"dayclose/internal/parallel"
+	"dayclose/jobs"
+	"dayclose/reports"
+)
+
+// A task is the part of a step that needs workers and memory.
+type task struct {
+	step
+	size int64 // about the bytes that it reads
+	do   func(ctx context.Context, env *jobs.Env) (status string, _ *reports.Summary, _ error)
+}
+
+// summarized is the task of a step that ends with a summary.
+func summarized(s step, size int64, do func(context.Context, *jobs.Env) (*reports.Summary, error)) task {
+	return task{s, size, func(ctx context.Context, env *jobs.Env) (string, *reports.Summary, error) {
+		summary, err := do(ctx, env)
+		return reports.Done, summary, err
+	}}
+}
+
+// smallTask is the size up to which a task spends much of its time outside its parallel stages.
+const smallTask = 64 << 20
+
+// sparkSize makes a task for Spark run alone, so that a night starts one application at a time.
+const sparkSize = math.MaxInt64
+
+// lookups is how many tables are planned at once. On a remote store that is mostly waiting.
+const lookups = 8
+
+// perform runs small tasks side by side, one on each worker, and then the others one by one, on all.
+// It fails only if ctx ends.
+func (r *run) perform(ctx context.Context, stage string, tasks []task) error {
+	slices.SortStableFunc(tasks, func(a, b task) int { return cmp.Compare(b.size, a.size) })
+	split, workers := slices.IndexFunc(tasks, func(t task) bool { return t.size <= smallTask }), r.env.Budget.Workers()
+	if split < 0 || split == len(tasks)-1 {
+		split = len(tasks)
+	}
+	large, small, lane := tasks[:split], tasks[split:], r.env.Lane()
+	if len(small) > 0 {
+		advance := r.env.Stage(stage, int64(len(small)))
+		forEach(ctx, workers, small, func(t task) {
+			t.run(ctx, lane)
+			advance(1)
+		})
+	}
+	forEach(ctx, 1, large, func(t task) { t.run(ctx, r.env) })
+	return ctx.Err()
+}
+
+func (t task) run(ctx context.Context, env *jobs.Env) {
+	var status string
+	var summary *reports.Summary
+	err := guard(ctx, func() (err error) {
+		status, summary, err = t.do(ctx, env)
+		return err
+	})
+	t.end(status, summary, err)
+}
+
+// forEach calls do for each item until ctx ends.
+func forEach[T any](ctx context.Context, workers int, items []T, do func(T)) {
+	_ = parallel.Each(ctx, workers, len(items), func(_ context.Context, _, i int) error { // the caller looks at ctx
+		do(items[i])
+		return nil
+	})
+}
+
+// guard turns a panic into one table's error.
+func guard(ctx context.Context, do func() error) error {
+	return parallel.Each(ctx, 1, 1, func(context.Context, int, int) error { return do() })
+}
