@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"dayclose/internal/clock"
 	"dayclose/internal/store"
@@ -98,20 +99,31 @@ func (j *Job) openIncrements(ctx context.Context, layout *history.Layout) error 
 		return err
 	}
 	var increments []*history.Increment
+	var gap error // a missing day that no full snapshot has followed
 	for day := from; day <= j.Day; day++ {
 		inc, err := history.OpenIncrement(ctx, j.Env, history.Where{Flag: "--increments", Path: j.Increments, Day: day, Reading: j.Reading}, layout)
-		switch {
-		case errors.Is(err, sources.ErrMissing):
-			err = fmt.Errorf("the table as of %s needs every day from %s on, or a full snapshot to start --from: %w", j.Day, from, err)
-		case err == nil && inc.Held:
+		if err == nil && inc.Held {
 			err = inc.HeldBack()
-		case err == nil:
-			_, err = layout.Admit(inc, false)
 		}
-		if err != nil {
+		switch {
+		case errors.Is(err, sources.ErrMissing), errors.Is(err, history.ErrHeld):
+			increments, gap = nil, err
+		case err != nil:
+			return err
+		case gap == nil || inc.Full:
+			increments, gap = append(increments, inc), nil
+		}
+	}
+	if gap != nil {
+		return fmt.Errorf("the table as of %s needs every day since a full snapshot, or since --from: %w", j.Day, gap)
+	}
+	for _, inc := range increments {
+		if _, err := layout.Admit(inc, false); err != nil {
 			return err
 		}
-		increments = append(increments, inc)
+	}
+	if !slices.ContainsFunc(increments, func(inc *history.Increment) bool { return inc.Full }) {
+		j.Env.Log.Warn().Stringer("from", from).Msg("no increment is marked as a full snapshot, so the result has only the keys that they hold")
 	}
 	if j.Replay, err = history.NewReplay(layout, increments, nil); err == nil {
 		j.Shape = j.Replay.Shape

@@ -30,7 +30,7 @@ type Reading struct {
 func (r *Reading) Bind(flags *pflag.FlagSet) {
 	flags.StringVar(&r.Schema, "schema", "", "`file` with a MySQL or Hive CREATE TABLE statement; optional where the files name their columns")
 	flags.BoolVar(&r.Full, "full", false, "each increment is a full snapshot, so keys that it lacks are closed")
-	flags.StringVar(&r.Controls.Deleted, "deleted", "", "`column` that marks deletes, or COLUMN=VALUE")
+	flags.StringVar(&r.Controls.Deleted, "deleted", "", "`column` that marks deletes, or COLUMN=VALUE; a zipper table remembers it and the next two, until given none")
 	flags.StringVar(&r.Controls.Sequence, "sequence", "", "`column` that orders a key's rows in one increment (default the change time)")
 	flags.StringVar(&r.Controls.CommittedAt, "committed-at", "", "`column` with the commit time")
 	r.Spelling.Bind(flags)

@@ -3,22 +3,13 @@ package history
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"path"
 	"slices"
 	"strings"
 
-	"github.com/zeebo/xxh3"
-
 	"dayclose/internal/clock"
-	"dayclose/internal/parallel"
 	"dayclose/internal/parts"
-	"dayclose/internal/publish"
-	"dayclose/internal/store"
 	"dayclose/internal/table"
 	"dayclose/internal/usage"
 	"dayclose/jobs"
@@ -43,6 +34,7 @@ type Increment struct {
 	names    []string // of everything that the files hold
 	// Columns beside the table's own, or "": fuse's rank, and the start and end of each row.
 	src, start, end string
+	switchedOff     [3]bool // the controls that were given as none
 }
 
 // Where says what an increment is to be read from.
@@ -57,6 +49,11 @@ type Where struct {
 // OpenIncrement finds a day's rows. The layout, as far as it is known, names the columns of text without a header.
 func OpenIncrement(ctx context.Context, env *jobs.Env, where Where, layout *Layout) (*Increment, error) {
 	inc := &Increment{Reading: where.Reading, Day: where.Day, Path: where.Path}
+	for i, control := range inc.controls() {
+		if inc.switchedOff[i] = *control == sources.None; inc.switchedOff[i] {
+			*control = ""
+		}
+	}
 	found, err := inc.openFused(ctx, env, where)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", where.Flag, err)
@@ -71,84 +68,6 @@ func OpenIncrement(ctx context.Context, env *jobs.Env, where Where, layout *Layo
 		}
 	}
 	return inc, inc.setAside(layout, where.History)
-}
-
-// fuseOutput returns the --out of the fuse whose increments a path names: that
-// folder itself, its fused folder, or one partition. It is zero if there is none.
-func fuseOutput(ctx context.Context, folder store.Path) (store.Path, error) {
-	if _, dated := sources.PartitionDay(folder.Base()); dated && folder.Dir().Base() == fuse.FusedFolder {
-		folder = folder.Dir()
-	}
-	if folder.Base() == fuse.FusedFolder {
-		folder = folder.Dir()
-	}
-	if entry, err := folder.Stat(ctx); err != nil || !entry.Dir {
-		if errors.Is(err, fs.ErrNotExist) {
-			err = nil
-		}
-		return store.Path{}, err
-	}
-	targets, err := publish.Targets(ctx, folder)
-	if !slices.ContainsFunc(targets, func(t publish.Target) bool { return strings.HasPrefix(t.Name, "fuse-") }) {
-		return store.Path{}, err
-	}
-	return folder, nil
-}
-
-// openFused reports whether the day is one that fuse published.
-func (inc *Increment) openFused(ctx context.Context, env *jobs.Env, where Where) (bool, error) {
-	root, err := env.Resolver.Resolve(sources.ExpandDate(inc.Path, inc.Day))
-	if err != nil || where.History {
-		return false, nil // sources has other kinds of place, and the message for a wrong one
-	}
-	out, err := fuseOutput(ctx, root)
-	if err != nil || out.IsZero() {
-		return false, err
-	}
-	if day, dated := sources.PartitionDay(root.Base()); dated && root.String() != out.String() && day != inc.Day {
-		return false, usage.Errorf("%s is the increment of %s, not of %s", root, day, inc.Day)
-	}
-	record, manifest, err := fuse.ReadRecord(ctx, out, inc.Day)
-	switch {
-	case err != nil:
-		return false, err
-	case record == nil && root.String() == out.String():
-		return false, fmt.Errorf("fuse has not written %s below %s; %w", inc.Day, out, sources.ErrMissing)
-	case record == nil: // the partition may have been made by hand
-		return false, nil
-	case record.Published == nil:
-		return false, inc.HeldBack()
-	}
-	fused := record.Published
-	if err := manifest.Verify(ctx, fused.Dir); errors.Is(err, fs.ErrNotExist) {
-		return false, fmt.Errorf("%s has been deleted; %w", out.Join(fused.Dir), sources.ErrMissing)
-	} else if err != nil {
-		return false, err
-	}
-	inc.fused, inc.Held, inc.Full, inc.Zone = fused, record.Held, inc.Full || fused.Full, cmp.Or(fused.Zone, inc.Zone)
-	inc.columns, inc.key, inc.names = fused.Columns(), fused.Key, fused.Columns().Names()
-	if _, inc.declared = record.Settings["schema"]; inc.Schema != "" {
-		declared, err := env.ReadSchema(ctx, "--schema", inc.Schema, inc.Day, "")
-		if err != nil {
-			return false, err
-		}
-		for _, column := range declared.Columns {
-			if at := inc.columns.Index(column.Name); at >= 0 {
-				inc.columns[at].Type, inc.declared = column.Type, true
-			}
-		}
-	}
-	options := sources.Options{Flag: where.Flag, Day: inc.Day}
-	inc.Input, err = sources.OpenWritten(ctx, options, manifest.Files(fused.Dir), fused.Columns(), fused.Output.Format == parts.Text)
-	return true, err
-}
-
-// ErrHeld marks a day whose increment a gate kept back.
-var ErrHeld = errors.New("a gate kept it back: mend its inputs and fuse it again, or publish it with fuse --accept REASON")
-
-// HeldBack is the error for a day that is Held.
-func (inc *Increment) HeldBack() error {
-	return fmt.Errorf("the increment of %s is missing from %s, since %w", inc.Day, inc.Path, ErrHeld)
 }
 
 func (inc *Increment) openRows(ctx context.Context, env *jobs.Env, where Where, layout *Layout) error {
@@ -183,7 +102,7 @@ func (inc *Increment) openRows(ctx context.Context, env *jobs.Env, where Where, 
 func (inc *Increment) openFitting(ctx context.Context, env *jobs.Env, options sources.Options, lists []table.Schema) (*sources.Input, error) {
 	errFits := errors.New("a row has been read")
 	for _, options.Declared = range lists {
-		in, err := sources.Open(ctx, env.Resolver, options)
+		in, err := env.Open(ctx, options)
 		if errors.Is(err, sources.ErrMissing) || err == nil && (in.Format != parts.Text || len(lists) == 1) {
 			return in, err
 		}
@@ -199,7 +118,7 @@ func (inc *Increment) openFitting(ctx context.Context, env *jobs.Env, options so
 		}
 	}
 	options.Declared = lists[0]
-	return sources.Open(ctx, env.Resolver, options)
+	return env.Open(ctx, options)
 }
 
 // fieldLists gives the columns that text without a header may hold: the statement's, or else the
@@ -265,95 +184,18 @@ func (inc *Increment) setAside(layout *Layout, isHistory bool) error {
 	return nil
 }
 
+// controls are in the order of Controls.Columns.
+func (r *Reading) controls() [3]*string {
+	return [3]*string{&r.Controls.Sequence, &r.Controls.Deleted, &r.Controls.CommittedAt}
+}
+
 // Inherit takes over the control columns that an earlier day was read with, where this one has them too.
 // A forgotten --deleted would otherwise turn deletes into live rows.
-func (inc *Increment) Inherit(earlier sources.Controls, layout *Layout) error {
-	settings := [3]string{earlier.Sequence, earlier.Deleted, earlier.CommittedAt}
-	for i, own := range []*string{&inc.Controls.Sequence, &inc.Controls.Deleted, &inc.Controls.CommittedAt} {
-		if *own == "" && inc.has(earlier.Columns()[i]) {
-			*own = settings[i]
+func (inc *Increment) Inherit(earlier Reading, layout *Layout) error {
+	for i, own := range inc.controls() {
+		if *own == "" && !inc.switchedOff[i] && inc.has(earlier.Controls.Columns()[i]) {
+			*own = *earlier.controls()[i]
 		}
 	}
 	return inc.setAside(layout, false)
-}
-
-// Source is how a table records the increment's place and flags.
-func (inc *Increment) Source() Source {
-	reading := inc.Reading
-	if inc.src != "" {
-		reading.Controls.Deleted = ""
-	}
-	if inc.fused != nil { // its manifest says these, and may say otherwise once the day is fused again
-		reading.Full, reading.Zone = inc.Full && !inc.fused.Full, ""
-	}
-	return reading.Source(inc.Path)
-}
-
-// Fingerprint changes with the increment's content. It is empty unless that is in files.
-func (inc *Increment) Fingerprint(ctx context.Context, env *jobs.Env) (string, error) {
-	files := inc.Input.Parts
-	if !inc.Input.InFiles() {
-		return "", nil
-	}
-	sums := make([]uint64, len(files))
-	err := parallel.Each(ctx, env.Budget.Workers(), len(files), func(ctx context.Context, _, i int) error {
-		if inc.fused != nil { // its parts' names are never used twice
-			sums[i] = xxh3.HashString(path.Base(files[i].Name))
-			return nil
-		}
-		file, err := env.Resolver.Resolve(files[i].Name)
-		if err != nil {
-			return err
-		}
-		content, err := file.Stream(ctx, 0)
-		if err != nil {
-			return err
-		}
-		defer content.Close()
-		hash := xxh3.New()
-		_, err = io.Copy(hash, content)
-		sums[i] = hash.Sum64()
-		return err
-	})
-	var all []byte
-	for _, sum := range sums {
-		all = binary.BigEndian.AppendUint64(all, sum)
-	}
-	return fmt.Sprintf("%016x", xxh3.Hash(all)), err
-}
-
-// Days lists the days that a folder of date partitions, or fuse's output, has. Any other path has none.
-func Days(ctx context.Context, env *jobs.Env, text string) ([]clock.Day, error) {
-	root, err := env.Resolver.Resolve(text)
-	if err != nil {
-		return nil, nil // opening it says what is wrong
-	}
-	out, err := fuseOutput(ctx, root)
-	if _, dated := sources.PartitionDay(root.Base()); err != nil || dated && root.String() != out.String() {
-		return nil, err
-	}
-	if !out.IsZero() {
-		root = out.Join(fuse.FusedFolder)
-	}
-	if entry, err := root.Stat(ctx); errors.Is(err, fs.ErrNotExist) || err == nil && !entry.Dir {
-		return nil, nil
-	}
-	entries, err := root.List(ctx)
-	var days []clock.Day
-	for _, entry := range entries {
-		if day, ok := sources.PartitionDay(entry.Path.Base()); ok && entry.Dir {
-			days = append(days, day)
-		}
-	}
-	slices.Sort(days)
-	return slices.Compact(days), err
-}
-
-// ByDay reports whether a path gives each day its own increment.
-func ByDay(ctx context.Context, env *jobs.Env, path string) (bool, error) {
-	if sources.ExpandDate(path, 0) != path {
-		return true, nil
-	}
-	days, err := Days(ctx, env, path)
-	return len(days) > 0, err
 }

@@ -36,7 +36,7 @@ func (j *Job) planAdoption(ctx context.Context, day clock.Day) error {
 		return err
 	}
 	if t := j.Table; t != nil {
-		if t.Adopted == nil || t.Adopted.Date != day || t.Adopted.Fingerprint != foreign.fingerprint {
+		if t.Adopted == nil || t.Adopted.Date != day || !history.SameContent(t.Adopted.Fingerprint, foreign.fingerprint) {
 			return fmt.Errorf("%s already holds a zipper table, complete through %s; adopt into a new folder", j.Root, t.Last())
 		}
 		return nil

@@ -17,6 +17,7 @@ import (
 	"dayclose/internal/table"
 	"dayclose/jobs/history"
 	"dayclose/reports"
+	"dayclose/sources"
 	"dayclose/zipper"
 )
 
@@ -154,7 +155,7 @@ func (o *Output) Commit(ctx context.Context, counts history.Counts) (*Result, er
 	j := o.job
 	result := j.result
 	result.Counts, result.Through = counts, j.Record.Last()
-	result.NoChangeTime = j.Record.UpdatedAt == "none"
+	result.NoChangeTime = j.Record.UpdatedAt == sources.None
 	if j.Replay != nil && j.Table != nil && counts.Restated == 0 && result.Through == j.Table.Last() && !j.Rewrites() {
 		// Only the record changes: the same rows came in other files.
 		result.Action, result.Counts = Unchanged, history.Counts{}

@@ -129,31 +129,39 @@ func (j *Job) planDays(ctx context.Context, from, to clock.Day) error {
 
 // checkOrder refuses days that would leave a gap, or that lie within an adopted history.
 func (j *Job) checkOrder(from, to clock.Day, byDay bool) error {
-	t := j.Table
+	t, increment := j.Table, j.Increment
+	if !byDay {
+		increment = template(increment, from)
+	}
 	switch {
 	case t == nil:
 		return nil
 	case t.Adopted != nil && from <= t.Adopted.Date:
 		return fmt.Errorf("%s was adopted complete through %s, so it has no increments to restate %s from; its first day to apply is %s",
 			j.Root, t.Adopted.Date, from, t.Adopted.Date+1)
-	case from > t.Last()+1 && byDay:
-		return fmt.Errorf("%s is complete through %s, so %s would skip a day; fill the gap with: %s", j.Root, t.Last(), from, j.command(t.Last()+1, to))
+	case from > t.Last()+1 && (byDay || increment != j.Increment):
+		return fmt.Errorf("%s is complete through %s, so %s would skip a day; fill the gap with: %s", j.Root, t.Last(), from, j.command(t.Last()+1, to, increment))
 	case from > t.Last()+1:
 		return fmt.Errorf("%s is complete through %s, so %s would skip a day; first apply each missing day's rows (an empty file for a day without changes), starting with: %s",
-			j.Root, t.Last(), from, j.command(t.Last()+1, t.Last()+1))
+			j.Root, t.Last(), from, j.command(t.Last()+1, t.Last()+1, "ROWS_OF_"+(t.Last()+1).Compact()))
 	case t.Adopted == nil && to < t.Days[0].Date-1:
-		return fmt.Errorf("%s begins on %s, so %s would leave a gap; to begin it earlier, run: %s", j.Root, t.Days[0].Date, to, j.command(from, t.Days[0].Date-1))
+		return fmt.Errorf("%s begins on %s, so %s would leave a gap; to begin it earlier, run: %s", j.Root, t.Days[0].Date, to, j.command(from, t.Days[0].Date-1, increment))
 	}
 	return nil
 }
 
-// command spells this run for other days. For one day, the increment is left for the user to name.
-func (j *Job) command(from, to clock.Day) string {
+// template puts the placeholders for the date where a path spells the day.
+func template(path string, day clock.Day) string {
+	return strings.NewReplacer(day.Compact(), "{yyyymmdd}", day.String(), "{yyyy-mm-dd}").Replace(path)
+}
+
+// command spells this run for other days.
+func (j *Job) command(from, to clock.Day, increment string) string {
 	options := j.Options
-	options.Date, options.From, options.To = "", "", ""
+	options.Date, options.From, options.To, options.Increment = "", "", "", increment
 	words := []string{"dayclose", "zip", "--from", from.String(), "--to", to.String()}
 	if from == to {
-		words, options.Increment = append(words[:2], "--date", from.String()), "ROWS_OF_"+from.Compact()
+		words = append(words[:2], "--date", from.String())
 	}
 	settings := jobs.SettingsOf(options)
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
@@ -163,7 +171,7 @@ func (j *Job) command(from, to clock.Day) string {
 				words = append(words, "--"+name, item)
 			}
 		case string:
-			if words = append(words, "--"+name); name != "full" {
+			if words = append(words, "--"+name); value != "true" { // a switch takes none
 				words = append(words, value)
 			}
 		}
@@ -192,14 +200,19 @@ func (j *Job) openAsked(ctx context.Context, day clock.Day) (entry, error) {
 		return asked, err
 	case asked.Held:
 		return asked, asked.HeldBack()
-	case j.Table == nil || len(j.Table.Days) == 0:
+	case j.Table == nil:
 		return asked, nil
 	}
-	// An empty day passes no flag on, so the nearest day that had any is sought.
-	for i := min(int(day-j.Table.Days[0].Date), len(j.Table.Days)-1); i >= 0; i-- {
-		earlier, err := j.Table.Sources[j.Table.Days[i].Source].Reading()
+	// A day that lacks the columns passes nothing on, so the last one that had any is sought.
+	tried := -1
+	for _, applied := range slices.Backward(j.Table.Days) {
+		if applied.Date > day || applied.Source == tried {
+			continue
+		}
+		tried = applied.Source
+		earlier, err := j.Table.Sources[tried].Reading()
 		if err != nil || earlier.Controls != (sources.Controls{}) {
-			return asked, cmp.Or(err, asked.Inherit(earlier.Controls, &j.Record.Layout))
+			return asked, cmp.Or(err, asked.Inherit(earlier, &j.Record.Layout))
 		}
 	}
 	return asked, nil
@@ -236,7 +249,7 @@ func (j *Job) openLater(ctx context.Context, day clock.Day, byDay bool) (entry, 
 			later, err = moved, nil
 		}
 	}
-	if err != nil || later.fingerprint == applied.Fingerprint && later.fingerprint != "" {
+	if err != nil || history.SameContent(later.fingerprint, applied.Fingerprint) {
 		return later, err
 	}
 	if later.Held {
@@ -244,8 +257,7 @@ func (j *Job) openLater(ctx context.Context, day clock.Day, byDay bool) (entry, 
 	}
 	// A place that is overwritten every night now holds another day's rows.
 	dated, err := history.ByDay(ctx, j.Env, later.Path)
-	name := later.Path[max(0, strings.LastIndex(strings.TrimRight(later.Path, "/"), "/")):]
-	if err == nil && !dated && !strings.Contains(name, day.Compact()) && !strings.Contains(name, day.String()) {
+	if err == nil && !dated && template(later.Path, day) == later.Path {
 		err = fmt.Errorf("%s has changed since it was applied as %s, and its name does not say which day it holds now; "+
 			"put that day's rows back, or give all the days with --from and --to", later.Path, day)
 	}
