@@ -164,10 +164,13 @@ func Infer(ctx context.Context, parser *table.Parser, name TableName, key []stri
 			all.Key, all.Table = found.Key, found.Table
 		}
 	}
+	if len(key) == 0 {
+		key = Roles{Key: all.Key}.key()
+	}
 	for i := range all.Schema {
 		column := &all.Schema[i]
 		seen := all.looks[column.Name]
-		isKey := slices.ContainsFunc(slices.Concat(key, all.Key), func(name string) bool { return table.FoldName(name) == column.Name })
+		isKey := slices.ContainsFunc(key, func(name string) bool { return table.FoldName(name) == column.Name })
 		switch kind := column.Type.Kind; {
 		case seen.values == 0:
 		case seen.times == seen.values && (kind == table.Int || kind == table.Untyped && isKey):

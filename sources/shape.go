@@ -30,12 +30,16 @@ type Roles struct {
 	CreatedAt string   // default: create_time, if there is one
 }
 
+func (r Roles) key() []string {
+	if len(r.Key) == 0 {
+		return []string{"id"}
+	}
+	return r.Key
+}
+
 // Hints lists the names that a file's header is expected to hold.
 func (r Roles) Hints() []string {
-	names := append([]string{cmp.Or(r.UpdatedAt, "update_time"), cmp.Or(r.CreatedAt, "create_time")}, r.Key...)
-	if len(r.Key) == 0 {
-		names = append(names, "id")
-	}
+	names := append([]string{cmp.Or(r.UpdatedAt, "update_time"), cmp.Or(r.CreatedAt, "create_time")}, r.key()...)
 	for i, name := range names {
 		names[i] = table.FoldName(name)
 	}
@@ -45,10 +49,7 @@ func (r Roles) Hints() []string {
 // NewShape finds the roles' columns.
 func NewShape(schema table.Schema, roles Roles, parser *table.Parser) (*Shape, error) {
 	s := &Shape{Schema: schema, UpdatedAt: -1, CreatedAt: -1, Parser: parser}
-	if len(roles.Key) == 0 {
-		roles.Key = []string{"id"}
-	}
-	for _, name := range roles.Key {
+	for _, name := range roles.key() {
 		at, err := Find(schema, "--key", name)
 		if err != nil {
 			return nil, err
