@@ -69,7 +69,7 @@ func TestText(t *testing.T) {
 	w := NewWriter(files.create, schema, Encoding{Format: Text})
 	check(t, w.Write(table.Row{}.AppendInt(-7).AppendString("a\x01b\nc\rd\\").AppendString("\xff\n")),
 		w.Copy(f, r, 0, parquetfile.Keep{0b101}, table.Row{}.AppendNull(), &table.Parser{}), w.Close())
-	const want = "-7\x01a\\\x01b\\nc\\rd\\\\\x01/wo=\n" + "0\x01\\\\N\x01\\N\n" + "2\x01\\\\N\x01\\N\n"
+	const want = "-7\x01a\\\x01b\\nc\\rd\\\\\x01/wo=\n" + "0\x01\\\\\\N\x01\\N\n" + "2\x01\\\\\\N\x01\\N\n"
 	if got := files[0].String(); got != want || w.Rows() != 3 {
 		t.Errorf("%d rows: %q", w.Rows(), got)
 	}
