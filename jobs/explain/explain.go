@@ -25,12 +25,14 @@ import (
 // Options are the flags of explain: those of fuse, and its own.
 type Options struct {
 	fuse.Options
-	JSON bool
+	JSON   bool
+	Zipper string
 }
 
 // Bind defines the flags.
 func (o *Options) Bind(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.JSON, "json", false, "print JSON for scripts")
+	flags.StringVar(&o.Zipper, "zipper", "", "add the key's history from this zipper table (`folder`)")
 	o.Options.Bind(flags)
 	flags.VisitAll(func(flag *pflag.Flag) {
 		flag.Hidden = flag.Hidden || flag.Name == "engine" || flag.Name == "print" || strings.HasPrefix(flag.Name, "spark-")
