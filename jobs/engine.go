@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"dayclose/internal/clock"
 	"dayclose/internal/delimited"
 	"dayclose/internal/table"
 	"dayclose/internal/usage"
@@ -56,13 +57,47 @@ var ErrNeedsSpark = usage.Errorf("only Spark can read a hive:// table: give the 
 
 // Known is what planning a job on Spark has learned that its tasks cannot find out for themselves.
 type Known struct {
-	Tables     map[string]HiveTable // by the flag that names each
-	Statements map[string][]byte    // the files of --schema, which only this machine need have
+	Tables map[TableDay]HiveTable
+	Facts  map[string][]byte
+}
+
+// A TableDay is a hive:// path, and the day for which it is read.
+type TableDay struct {
+	Path string
+	Day  clock.Day
+}
+
+// Once has the driver learn a fact, and gives the tasks the same. On one machine, where k is nil, it just learns it.
+func (k *Known) Once(name string, learn func() ([]byte, error)) ([]byte, error) {
+	if k == nil {
+		return learn()
+	}
+	if fact, known := k.Facts[name]; known {
+		return fact, nil
+	}
+	fact, err := learn()
+	if err == nil {
+		k.Facts[name] = fact
+	}
+	return fact, err
+}
+
+// IsPartitioned reports whether a path names a table that has a partition for each day.
+func (k *Known) IsPartitioned(path string) bool {
+	if k != nil {
+		for key, found := range k.Tables {
+			if key.Path == path {
+				return found.Partitioned
+			}
+		}
+	}
+	return false
 }
 
 // A HiveTable says where a table's rows are to be read.
 type HiveTable struct {
-	Folders []string
+	Folders     []string
+	Partitioned bool
 	// Exported says that the folder holds Spark's copy of the rows. Otherwise the table is text, as follows.
 	Exported bool
 	Columns  table.Schema
@@ -78,7 +113,7 @@ func (e *Env) Open(ctx context.Context, options sources.Options) (*sources.Input
 	if e.Known == nil {
 		return nil, fmt.Errorf("%s: %w", options.Flag, ErrNeedsSpark)
 	}
-	found, ok := e.Known.Tables[options.Flag]
+	found, ok := e.Known.Tables[TableDay{name, options.Day}]
 	if !ok {
 		return nil, usage.Errorf("%s cannot be a %s table here; give the table's folder", options.Flag, HivePrefix)
 	}

@@ -12,7 +12,6 @@ import (
 	"dayclose/internal/clock"
 	"dayclose/internal/ddl"
 	"dayclose/internal/delimited"
-	"dayclose/internal/store"
 	"dayclose/internal/table"
 	"dayclose/internal/usage"
 	"dayclose/sources"
@@ -123,7 +122,8 @@ func (e *Env) ReadSchema(ctx context.Context, flag, text string, day clock.Day, 
 	if entry, err := path.Stat(ctx); err == nil && entry.Size > maxSchemaSize {
 		return nil, usage.Errorf("%s %s is larger than %d MiB; give the table's statement alone", flag, path, maxSchemaSize>>20)
 	}
-	statement, err := e.readStatement(ctx, path)
+	// Only the machine that starts a job on Spark need have the file.
+	statement, err := e.Known.Once("schema "+path.String(), func() ([]byte, error) { return path.ReadAll(ctx) })
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", flag, err)
 	}
@@ -132,17 +132,4 @@ func (e *Env) ReadSchema(ctx context.Context, flag, text string, day clock.Day, 
 		return nil, fmt.Errorf("%s %s: %w", flag, path, err)
 	}
 	return declared, nil
-}
-
-func (e *Env) readStatement(ctx context.Context, path store.Path) (statement []byte, err error) {
-	if e.Known == nil {
-		return path.ReadAll(ctx)
-	}
-	if statement, known := e.Known.Statements[path.String()]; known {
-		return statement, nil
-	}
-	if statement, err = path.ReadAll(ctx); err == nil {
-		e.Known.Statements[path.String()] = statement
-	}
-	return statement, err
 }

@@ -11,15 +11,19 @@ import (
 	"github.com/spf13/cobra"
 
 	"dayclose/internal/spark"
+	"dayclose/jobs/asof"
 	"dayclose/jobs/cluster"
 	"dayclose/jobs/compare"
 	"dayclose/jobs/fuse"
+	"dayclose/jobs/zip"
 )
 
 // sparkWorkers are the commands that take --engine spark.
 var sparkWorkers = map[string]cluster.Worker{
 	"fuse":    fuse.SparkWorker,
 	"compare": compare.SparkWorker,
+	"zip":     zip.SparkWorker,
+	"asof":    asof.SparkWorker,
 }
 
 // newSparkTask is what the generated script runs on the executors.

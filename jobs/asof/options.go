@@ -21,6 +21,7 @@ type Options struct {
 
 	history.Settings
 	history.Reading
+	Engine jobs.Engine
 }
 
 // Bind defines the flags.
@@ -32,6 +33,7 @@ func (o *Options) Bind(flags *pflag.FlagSet) {
 	flags.StringVar(&o.Out, "out", "", "`folder` or URL that gets the day's partition (default CSV on standard output)")
 	o.Settings.Bind(flags)
 	o.Reading.Bind(flags)
+	o.Engine.Bind(flags)
 }
 
 func (o *Options) check() error {

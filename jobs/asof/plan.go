@@ -12,6 +12,7 @@ import (
 	"dayclose/internal/table"
 	"dayclose/internal/usage"
 	"dayclose/jobs"
+	"dayclose/jobs/cluster"
 	"dayclose/jobs/history"
 	"dayclose/sources"
 )
@@ -27,8 +28,9 @@ type Job struct {
 	Shape  *sources.Shape
 	Record Record
 
-	root store.Path
-	keys []table.Row
+	root    store.Path
+	keys    []table.Row
+	session *cluster.Session // nil on one machine
 }
 
 // A Record is what a snapshot's manifest says about it. Every later release must read it.
@@ -136,7 +138,9 @@ func (j *Job) firstDay(ctx context.Context) (from clock.Day, err error) {
 	switch {
 	case err != nil:
 		return 0, err
-	case len(days) == 0 && sources.ExpandDate(j.Increments, j.Day) == j.Increments:
+	case jobs.IsHive(j.Increments) && j.Env.Known == nil:
+		return 0, fmt.Errorf("--increments: %w", jobs.ErrNeedsSpark)
+	case len(days) == 0 && sources.ExpandDate(j.Increments, j.Day) == j.Increments && !j.Env.Known.IsPartitioned(j.Increments):
 		return 0, fmt.Errorf("--increments %s has no date partitions; give fuse's output, a folder of dt= folders, or a path with {yyyymmdd}", j.Increments)
 	case j.From != "":
 		from, err = jobs.ParseDate("--from", j.From)

@@ -36,6 +36,11 @@ func Target(out store.Path, day clock.Day) publish.Target {
 
 // Run publishes the day's rows below --out, or without that writes them to csv.
 func Run(ctx context.Context, env *jobs.Env, options Options, csv io.Writer) (*Result, error) {
+	if onSpark, err := options.Engine.OnSpark(); err != nil {
+		return nil, err
+	} else if onSpark {
+		return runOnSpark(ctx, env, options)
+	}
 	job, err := Plan(ctx, env, options)
 	if err != nil {
 		return nil, err
@@ -46,13 +51,18 @@ func Run(ctx context.Context, env *jobs.Env, options Options, csv io.Writer) (*R
 	return job.Publish(ctx)
 }
 
-// Publish writes the planned snapshot on this machine.
-func (j *Job) Publish(ctx context.Context) (*Result, error) {
+func (j *Job) encoding() (parts.Encoding, error) {
 	encoding, err := (&history.Layout{Zone: j.Record.Zone, Output: j.Record.Output}).Encoding()
+	encoding.Buffer = j.Env.Budget.WriterBuffer()
+	return encoding, err
+}
+
+// Publish writes the planned snapshot.
+func (j *Job) Publish(ctx context.Context) (*Result, error) {
+	encoding, err := j.encoding()
 	if err != nil {
 		return nil, err
 	}
-	encoding.Buffer = j.Env.Budget.WriterBuffer()
 	tx, err := publish.Begin(ctx, Target(j.root, j.Day))
 	if err != nil {
 		return nil, err
@@ -82,7 +92,7 @@ func (j *Job) Publish(ctx context.Context) (*Result, error) {
 		return nil, err
 	}
 	result := &Result{Date: j.Day, Output: j.root.Join(j.Record.Dir).String()}
-	if result.Rows, err = j.write(ctx, writers); err != nil {
+	if result.Rows, err = j.write(ctx, tx, writers); err != nil {
 		return nil, tx.Explain(err)
 	}
 	for _, dir := range tx.Previous().Dirs() { // one in another --date-format
@@ -94,8 +104,10 @@ func (j *Job) Publish(ctx context.Context) (*Result, error) {
 	return result, nil
 }
 
-func (j *Job) write(ctx context.Context, writers []*parts.Writer) (rows int64, err error) {
-	if j.Table == nil {
+func (j *Job) write(ctx context.Context, tx *publish.Tx, writers []*parts.Writer) (rows int64, err error) {
+	if j.session != nil {
+		rows, err = j.shuffle(ctx, tx)
+	} else if j.Table == nil {
 		err = j.replay(ctx, writers, func(worker int, row table.Row) error { return writers[worker].Write(row) })
 	} else if snapshot, openErr := j.Table.AsOf(ctx, j.Day); openErr != nil {
 		err = openErr
@@ -118,18 +130,23 @@ func (j *Job) write(ctx context.Context, writers []*parts.Writer) (rows int64, e
 func (j *Job) replay(ctx context.Context, untouched []*parts.Writer, each func(worker int, row table.Row) error) error {
 	outputs := history.Outputs{Untouched: untouched, Keys: j.keys}
 	for worker := range j.Env.Budget.Workers() {
-		outputs.Sinks = append(outputs.Sinks, history.Sink{
-			Note: func(table.Row) error { return nil },
-			Version: func(v zipper.Version) error {
-				if v.End != zipper.Open {
-					return nil
-				}
-				return each(worker, v.Row)
-			},
-		})
+		outputs.Sinks = append(outputs.Sinks, openRows(func(row table.Row) error { return each(worker, row) }))
 	}
 	_, err := j.Replay.Run(ctx, j.Env, outputs)
 	return err
+}
+
+// openRows is a sink that passes on only the rows of open versions.
+func openRows(each func(table.Row) error) history.Sink {
+	return history.Sink{
+		Note: func(table.Row) error { return nil },
+		Version: func(v zipper.Version) error {
+			if v.End != zipper.Open {
+				return nil
+			}
+			return each(v.Row)
+		},
+	}
 }
 
 // print holds the lines back until all are known, so that a failure prints no part of a table.

@@ -50,7 +50,7 @@ func Start(ctx context.Context, env *jobs.Env, engine jobs.Engine, target publis
 	own := *env
 	own.Logs = nil // a shared log was found outside the view
 	own.Resolver = &store.Resolver{InstanceRole: env.Resolver.InstanceRole, Wrap: env.Resolver.Wrap, View: store.NewView()}
-	own.Known = &jobs.Known{Tables: map[string]jobs.HiveTable{}, Statements: map[string][]byte{}}
+	own.Known = &jobs.Known{Tables: map[jobs.TableDay]jobs.HiveTable{}, Facts: map[string][]byte{}}
 	scratch, err := publish.Begin(ctx, target)
 	if err != nil {
 		return nil, err

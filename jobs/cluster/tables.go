@@ -80,7 +80,7 @@ func (s *Session) findTables(ctx context.Context, inputs []Input) error {
 		}
 	}
 	for _, l := range lookups {
-		if s.Env.Known.Tables[l.Flag], err = l.locate(results); err != nil {
+		if s.Env.Known.Tables[jobs.TableDay{Path: l.Paths[0], Day: l.Day}], err = l.locate(results); err != nil {
 			return l.named(err)
 		}
 	}
@@ -124,13 +124,14 @@ func (s *Session) describe(ctx context.Context, inputs []Input) (lookups []*look
 // locate says where the table's rows now are.
 func (l *lookup) locate(results []string) (found jobs.HiveTable, err error) {
 	var partitions []string
-	if l.partitions >= 0 {
+	if found.Partitioned = l.partitions >= 0; found.Partitioned {
 		if partitions, err = l.pickPartitions(results[l.partitions]); err != nil {
 			return found, err
 		}
 	}
 	if l.export != "" {
-		return jobs.HiveTable{Folders: []string{l.export}, Exported: true}, nil
+		found.Folders, found.Exported = []string{l.export}, true
+		return found, nil
 	}
 	if found.Folders = []string{l.Location}; l.files >= 0 {
 		if found.Folders, err = l.Folders(results[l.files]); err != nil {

@@ -44,7 +44,7 @@ func Days(ctx context.Context, env *jobs.Env, text string) ([]clock.Day, error) 
 
 // ByDay reports whether a path gives each day its own increment.
 func ByDay(ctx context.Context, env *jobs.Env, path string) (bool, error) {
-	if sources.ExpandDate(path, 0) != path {
+	if sources.ExpandDate(path, 0) != path || env.Known.IsPartitioned(path) {
 		return true, nil
 	}
 	days, err := Days(ctx, env, path)

@@ -36,10 +36,18 @@ func (inc *Increment) Source() Source {
 // Fingerprint changes with the increment's content, and after a slash with the
 // statement that it is read by. It is empty unless the content is in files.
 func (inc *Increment) Fingerprint(ctx context.Context, env *jobs.Env) (string, error) {
-	files := inc.Input.Parts
-	if !inc.Input.InFiles() {
+	if !inc.Input.InFiles() || inc.Input.Copied {
 		return "", nil
 	}
+	sum, err := env.Known.Once(fmt.Sprint("fingerprint ", inc.Day, inc.Path), func() ([]byte, error) {
+		sum, err := inc.hash(ctx, env)
+		return []byte(sum), err
+	})
+	return string(sum), err
+}
+
+func (inc *Increment) hash(ctx context.Context, env *jobs.Env) (string, error) {
+	files := inc.Input.Parts
 	sums := make([]uint64, len(files))
 	err := parallel.Each(ctx, env.Budget.Workers(), len(files), func(ctx context.Context, _, i int) error {
 		if inc.fused != nil { // its parts' names are never used twice

@@ -168,5 +168,11 @@ func (l *Lines) Write(out io.Writer, header []byte) error {
 	return buffered.Flush()
 }
 
+// Reset forgets the lines so far.
+func (l *Lines) Reset() {
+	l.Close()
+	*l = *NewLines(l.spool.budget)
+}
+
 // Close frees the lines.
 func (l *Lines) Close() { l.spool.Close() }

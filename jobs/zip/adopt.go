@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"dayclose/internal/bucket"
 	"dayclose/internal/clock"
 	"dayclose/internal/store"
 	"dayclose/internal/table"
@@ -113,11 +114,16 @@ type Inspector struct {
 
 // NewInspector returns one that passes on each faulty version as a note, and the history as it is to be adopted.
 func (j *Job) NewInspector(sink history.Sink) (*Inspector, error) {
+	shape, err := j.inspectedShape()
+	return &Inspector{job: j, shape: shape, sink: sink}, err
+}
+
+func (j *Job) inspectedShape() (*sources.Shape, error) {
 	shape, err := j.Record.Shape()
 	if err == nil {
 		shape.Parser.Clock.Order = clock.DateOrder(j.DateOrder)
 	}
-	return &Inspector{job: j, shape: shape, sink: sink}, err
+	return shape, err
 }
 
 // Inspect takes the records of all a key's versions.
@@ -155,13 +161,14 @@ func (i *Inspector) Inspect(key table.Row, records [][]byte) (err error) {
 
 // inspect passes all the versions of the table to check or adopt through an inspector for each sink.
 func (j *Job) inspect(ctx context.Context, newSink func(worker int) history.Sink) (found Findings, err error) {
-	inspectors := make([]*Inspector, j.Env.Budget.Workers())
-	for worker := range inspectors {
-		if inspectors[worker], err = j.NewInspector(newSink(worker)); err != nil {
-			return found, err
-		}
+	shape, err := j.inspectedShape()
+	if err != nil {
+		return found, err
 	}
-	shape := inspectors[0].shape
+	sinks := make([]history.Sink, j.Env.Budget.Workers())
+	for worker := range sinks {
+		sinks[worker] = newSink(worker)
+	}
 	var input *sources.Input
 	var read func(context.Context, sources.Scan, func(int) history.VersionSink) error
 	if j.Foreign != nil {
@@ -178,15 +185,26 @@ func (j *Job) inspect(ctx context.Context, newSink func(worker int) history.Sink
 	}
 	set := j.Env.Budget.NewSet(input.Unpacked())
 	defer set.Close()
-	scan := sources.Scan{Workers: len(inspectors), Progress: j.Env.Stage("reading the zipper", input.Size())}
+	scan := sources.Scan{Workers: len(sinks), Progress: j.Env.Stage("reading the zipper", input.Size())}
 	if err := read(ctx, scan, func(worker int) history.VersionSink { return history.AddVersions(set.Writer(worker).Add) }); err != nil {
 		return found, err
+	}
+	return j.inspectKeys(ctx, set, sinks)
+}
+
+// inspectKeys groups a set of versions, with a sink for each worker.
+func (j *Job) inspectKeys(ctx context.Context, set *bucket.Set, sinks []history.Sink) (found Findings, err error) {
+	inspectors := make([]*Inspector, len(sinks))
+	for worker, sink := range sinks {
+		if inspectors[worker], err = j.NewInspector(sink); err != nil {
+			return found, err
+		}
 	}
 	err = set.Group(ctx, func(worker int, key []byte, records [][]byte) error { return inspectors[worker].Inspect(key, records) })
 	for _, inspector := range inspectors {
 		found.Add(inspector.Findings)
 	}
-	return found, history.NameLargeKey(shape, err)
+	return found, history.NameLargeKey(inspectors[0].shape, err)
 }
 
 // Judge takes in the findings, and refuses a table that cannot be adopted or fails the check.
@@ -219,6 +237,9 @@ func (j *Job) judge(found Findings, notes *history.Lines) (*Result, error) {
 }
 
 func (j *Job) adopt(ctx context.Context, out *Output) (*Result, error) {
+	if j.session != nil {
+		return j.inspectOnSpark(ctx, out, out.notes)
+	}
 	found, err := j.inspect(ctx, out.Sink)
 	if err != nil {
 		return nil, err
@@ -229,6 +250,9 @@ func (j *Job) adopt(ctx context.Context, out *Output) (*Result, error) {
 func (j *Job) check(ctx context.Context) (*Result, error) {
 	notes, schema := history.NewLines(j.Env.Budget), j.noteSchema()
 	defer notes.Close()
+	if j.session != nil {
+		return j.inspectOnSpark(ctx, nil, notes)
+	}
 	found, err := j.inspect(ctx, func(worker int) history.Sink {
 		return history.Sink{
 			Version: func(zipper.Version) error { return nil },

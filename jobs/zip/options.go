@@ -21,6 +21,7 @@ type Options struct {
 
 	history.Settings
 	history.Reading
+	Engine jobs.Engine
 }
 
 // Bind defines the flags.
@@ -35,6 +36,7 @@ func (o *Options) Bind(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.Check, "check", false, "only look for those faults, in --adopt or else --zipper")
 	o.Settings.Bind(flags)
 	o.Reading.Bind(flags)
+	o.Engine.Bind(flags)
 }
 
 func (o *Options) check() error {

@@ -9,9 +9,6 @@ import (
 	"strings"
 	"sync"
 
-	"dayclose/internal/clock"
-	"dayclose/internal/parallel"
-	"dayclose/internal/parts"
 	"dayclose/internal/publish"
 	"dayclose/internal/store"
 	"dayclose/internal/table"
@@ -28,11 +25,9 @@ const notesFolder = "_notes"
 type Output struct {
 	Tx *publish.Tx
 
-	job      *Job
-	encoding parts.Encoding
-	open     []*parts.Writer // for each worker
-	closed   *history.Spool
-	notes    *history.Lines
+	job *Job
+	*partitioner
+	notes *history.Lines
 
 	mu    sync.Mutex
 	parts []publish.Part // staged apart from Tx, since a restatement that changes no key publishes none
@@ -41,11 +36,6 @@ type Output struct {
 
 // Begin starts the transaction, which first finishes any commit that was interrupted. Defer Close.
 func (j *Job) Begin(ctx context.Context) (*Output, error) {
-	encoding, err := j.Record.Encoding()
-	if err != nil {
-		return nil, err
-	}
-	encoding.Buffer = j.Env.Budget.WriterBuffer()
 	tx, err := publish.Begin(ctx, history.Target(j.Root))
 	if err != nil {
 		return nil, err
@@ -59,9 +49,11 @@ func (j *Job) Begin(ctx context.Context) (*Output, error) {
 		tx.Abort()
 		return nil, err
 	}
-	o := &Output{Tx: tx, job: j, encoding: encoding, closed: history.NewSpool(j.Env.Budget), notes: history.NewLines(j.Env.Budget)}
-	for range j.Env.Budget.Workers() {
-		o.open = append(o.open, o.newWriter(ctx, zipper.Open))
+	o := &Output{Tx: tx, job: j, notes: history.NewLines(j.Env.Budget)}
+	o.partitioner, err = j.newPartitioner(func(dir, suffix string) (io.WriteCloser, error) { return o.createPart(ctx, dir, suffix) })
+	if err != nil {
+		tx.Abort()
+		return nil, err
 	}
 	return o, nil
 }
@@ -90,55 +82,29 @@ func (o *Output) Close() {
 	o.Tx.Abort()
 }
 
-func (o *Output) newWriter(ctx context.Context, end clock.Day) *parts.Writer {
-	return parts.NewWriter(func() (io.WriteCloser, error) {
-		o.mu.Lock()
-		defer o.mu.Unlock()
-		file, part, err := o.Tx.Staging().CreatePart(ctx, o.job.Env.Resolver, o.job.Record.Dir(end), len(o.parts), o.encoding.Suffix())
-		if err != nil {
-			return nil, err
-		}
-		o.parts, o.files = append(o.parts, part), append(o.files, file)
-		return file, nil
-	}, o.job.Record.Columns(), o.encoding)
+func (o *Output) createPart(ctx context.Context, dir, suffix string) (io.WriteCloser, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	file, part, err := o.Tx.Staging().CreatePart(ctx, o.job.Env.Resolver, dir, len(o.parts), suffix)
+	if err != nil {
+		return nil, err
+	}
+	o.parts, o.files = append(o.parts, part), append(o.files, file)
+	return file, nil
 }
-
-// AddParts includes parts that other processes have staged, in the folders that Record.Dir names.
-func (o *Output) AddParts(parts ...publish.Part) { o.parts = append(o.parts, parts...) }
 
 // Sink takes one worker's versions and notes.
 func (o *Output) Sink(worker int) history.Sink {
-	var row table.Row
-	start, spelled := zipper.Open, ""
 	noteSchema := o.job.noteSchema()
 	return history.Sink{
-		Version: func(v zipper.Version) error {
-			if v.Start != start || spelled == "" {
-				start, spelled = v.Start, o.job.Record.Output.Spell(v.Start)
-			}
-			if row = append(row[:0], v.Row...).AppendString(spelled); v.End == zipper.Open {
-				return o.open[worker].Write(row)
-			}
-			return o.closed.Add(worker, v.End, row)
-		},
-		Note: func(note table.Row) error { return o.notes.Add(worker, reports.AppendCSV(nil, noteSchema, note)) },
+		Version: o.versions(worker),
+		Note:    func(note table.Row) error { return o.notes.Add(worker, reports.AppendCSV(nil, noteSchema, note)) },
 	}
 }
 
 // finishParts writes the closed partitions. The open one gets a file even if it has no rows.
 func (o *Output) finishParts(ctx context.Context) error {
-	ends := o.closed.Days()
-	err := parallel.Each(ctx, len(o.open), len(ends)+len(o.open), func(_ context.Context, _, i int) error {
-		if i < len(o.open) {
-			return o.open[i].Close()
-		}
-		end := ends[i-len(o.open)]
-		w := o.newWriter(ctx, end)
-		if err := o.closed.Each(end, func(row []byte) error { return w.Write(row) }); err != nil {
-			return err
-		}
-		return w.Close()
-	})
+	err := o.finish(ctx)
 	for _, part := range o.parts {
 		if part.Dir == o.job.Record.Dir(zipper.Open) {
 			return err

@@ -14,6 +14,7 @@ import (
 	"dayclose/internal/store"
 	"dayclose/internal/usage"
 	"dayclose/jobs"
+	"dayclose/jobs/cluster"
 	"dayclose/jobs/history"
 	"dayclose/reports"
 	"dayclose/sources"
@@ -31,7 +32,8 @@ type Job struct {
 	Replay  *history.Replay
 	Foreign *history.Increment
 
-	result Result
+	result  Result
+	session *cluster.Session // nil on one machine
 }
 
 // Plan checks the options, and finds every input that the run needs. It writes nothing.
@@ -159,6 +161,7 @@ func template(path string, day clock.Day) string {
 func (j *Job) command(from, to clock.Day, increment string) string {
 	options := j.Options
 	options.Date, options.From, options.To, options.Increment = "", "", "", increment
+	options.Engine = jobs.Engine{Name: j.Engine.Name} // Spark's arguments may hold secrets
 	words := []string{"dayclose", "zip", "--from", from.String(), "--to", to.String()}
 	if from == to {
 		words = append(words[:2], "--date", from.String())
@@ -261,7 +264,9 @@ func (j *Job) openLater(ctx context.Context, day clock.Day, byDay bool) (entry, 
 		err = fmt.Errorf("%s has changed since it was applied as %s, and its name does not say which day it holds now; "+
 			"put that day's rows back, or give all the days with --from and --to", later.Path, day)
 	}
-	j.result.Revised = append(j.result.Revised, day)
+	if later.fingerprint != "" { // of a Hive table, nothing tells
+		j.result.Revised = append(j.result.Revised, day)
+	}
 	return later, err
 }
 

@@ -13,6 +13,11 @@ import (
 
 // Run does what the options ask. With ErrFaulty it still returns the result, which lists the offenders.
 func Run(ctx context.Context, env *jobs.Env, options Options) (*Result, error) {
+	if onSpark, err := options.Engine.OnSpark(); err != nil {
+		return nil, err
+	} else if onSpark {
+		return runOnSpark(ctx, env, options)
+	}
 	job, err := Plan(ctx, env, options)
 	if err != nil {
 		return nil, err
@@ -20,7 +25,7 @@ func Run(ctx context.Context, env *jobs.Env, options Options) (*Result, error) {
 	return job.Run(ctx)
 }
 
-// Run does the planned work on this machine.
+// Run does the planned work.
 func (j *Job) Run(ctx context.Context) (*Result, error) {
 	if j.Check {
 		return j.check(ctx)
@@ -56,6 +61,10 @@ func (j *Job) Run(ctx context.Context) (*Result, error) {
 func (j *Job) Rewrites() bool { return j.Table != nil && len(j.result.SchemaChanges) > 0 }
 
 func (j *Job) replay(ctx context.Context, out *Output) (history.Counts, error) {
+	if j.session != nil {
+		total, err := j.shuffle(ctx, out, out.notes)
+		return total.Counts, err
+	}
 	var outputs history.Outputs
 	for worker := range j.Env.Budget.Workers() {
 		outputs.Sinks = append(outputs.Sinks, out.Sink(worker))
