@@ -22,26 +22,32 @@ import (
 )
 
 var update = flag.Bool("update", false, "rewrite the expected output in the scripts")
+var allOnSpark = flag.Bool("all-on-spark", false, "run every script with --engine spark too, and not a quick choice")
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"dayclose": main}) }
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"dayclose": mainForScripts, "spark-sql": sparkSQL})
+}
 
 // TestScripts runs the worked cases in testdata/scripts against the real command.
 // $TESTDATA is the repository's testdata folder.
-func TestScripts(t *testing.T) {
+func TestScripts(t *testing.T) { testscript.Run(t, scriptParams(t)) }
+
+func scriptParams(t *testing.T, variables ...string) testscript.Params {
 	testdata, err := filepath.Abs("../../testdata")
 	if err != nil {
 		t.Fatal(err)
 	}
-	testscript.Run(t, testscript.Params{
+	return testscript.Params{
 		Dir:                 "testdata/scripts",
 		UpdateScripts:       *update,
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("TESTDATA", testdata)
+			env.Vars = append(env.Vars, variables...)
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"rows": printRows, "exits": exits, "resave": resave},
-	})
+	}
 }
 
 // exits STATUS ARG... runs dayclose, and requires that exit status.

@@ -43,7 +43,7 @@ func newSparkTask(p *process) *cobra.Command {
 			_, _ = io.Copy(io.Discard, command.InOrStdin())
 			spark.PrintFailure(command.ErrOrStderr(), err.Error(), isWrongUsage(err))
 			time.Sleep(100 * time.Millisecond)
-			return errors.New("the task failed")
+			return errors.New("failed")
 		},
 	}
 }
