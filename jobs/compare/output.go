@@ -8,6 +8,7 @@ import (
 	"dayclose/internal/clock"
 	"dayclose/internal/publish"
 	"dayclose/internal/store"
+	"dayclose/internal/usage"
 	"dayclose/jobs"
 	"dayclose/reconcile"
 	"dayclose/reports"
@@ -54,6 +55,11 @@ func (j *Job) Root() (store.Path, error) {
 	root, err := j.Env.Resolver.Resolve(sources.ExpandDate(j.Out, j.Day))
 	if err != nil {
 		return root, fmt.Errorf("--out: %w", err)
+	}
+	for _, s := range j.sides {
+		if !s.zipper.IsZero() && s.zipper.Contains(root) {
+			return root, usage.Errorf("the output %s lies within the zipper table %s; write it somewhere else", root, s.zipper)
+		}
 	}
 	return root, j.Env.RefuseOverlap([]store.Path{root.Join(reports.DiscrepanciesFolder), root.Join(reports.ReportsFolder)}, j.Inputs[:]...)
 }
@@ -130,13 +136,16 @@ func (o *Output) summarize(scanned [2]Scanned, tally *reconcile.Tally) (*reports
 		input := reports.DescribeInput(side.name, side.input)
 		input.Versions = scanned[i].Rows
 		s.Inputs = append(s.Inputs, input)
+		if side.stale {
+			s.Warn("a gate kept the last increment of the %s side back, so an earlier run's was compared", side.name)
+		}
 		if scanned[i].Rows == scanned[i].Deleted {
 			s.Warn("the %s side is empty", side.name)
 		} else if side.updatedAt < 0 {
 			s.Skip("drift on the "+side.name+" side", "it has no update time; name one with --"+side.name+"-updated-at")
 		}
 	}
-	if len(s.Warnings) == 0 && tally.Matched == 0 {
+	if tally.Matched == 0 && scanned[0].Records > 0 && scanned[1].Records > 0 {
 		s.Warn("no key is on both sides; check --on, and give each side's schema if they spell a number differently")
 	}
 	return s, nil

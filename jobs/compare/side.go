@@ -4,14 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"dayclose/internal/ddl"
+	"dayclose/internal/store"
 	"dayclose/internal/table"
-	"dayclose/internal/usage"
-	"dayclose/jobs/fuse"
-	"dayclose/reconcile"
 	"dayclose/sources"
 )
 
@@ -21,7 +18,9 @@ type side struct {
 	input    *sources.Input
 	declared *ddl.Table   // nil without a schema
 	schema   table.Schema // empty where neither a file nor a statement tells it
-	marker   string       // the column that marks a fused increment's deleted rows, if it is one
+	usual    Roles        // the columns to take, if it has them, where no flag names any
+	zipper   store.Path   // its folder, if it is a zipper table
+	stale    bool         // it is an earlier run's increment, since a gate kept the last one back
 	scan     func(context.Context, sources.Scan, *sources.Request, func(worker int) func(table.Row, sources.Origin) error) error
 
 	wanted  table.Schema
@@ -31,37 +30,6 @@ type side struct {
 	// These are positions in wanted, or -1.
 	updatedAt, createdAt, deleted int
 	deletedSetting                string
-}
-
-func (j *Job) openSide(ctx context.Context, index int, pairs []pair) (*side, error) {
-	s, own := &side{name: reconcile.ComparedSides[index]}, j.Sides[index]
-	flag := "--" + s.name
-	declared, err := j.Env.ReadSchema(ctx, flag+"-schema", own.Schema, j.Day, "")
-	if err != nil {
-		return nil, err
-	}
-	s.declared = declared
-	options := own.Spelling.Or(j.Spelling).Source(flag, own.Paths, j.Day, j.parser, declared)
-	for _, p := range pairs {
-		options.Hints = append(options.Hints, p[index])
-	}
-	if s.input, err = j.Env.Open(ctx, options); err != nil {
-		return nil, err
-	}
-	if s.scan = s.input.ScanRows; s.input.Log {
-		return nil, usage.Errorf("%s holds %s changes, but must be a table of rows; fuse the log first", flag, s.input.Format)
-	}
-	found, err := s.input.Columns(ctx, "")
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", flag, err)
-	}
-	if s.schema = found.Schema; declared != nil {
-		// The files may have more than the statement, as an increment has its marker.
-		undeclared := slices.DeleteFunc(found.Schema, func(c table.Column) bool { return declared.Columns.Index(c.Name) >= 0 })
-		s.schema = slices.Concat(declared.Columns, undeclared)
-	}
-	s.marker = fuse.DeleteMarker(s.schema)
-	return s, nil
 }
 
 // typeOf finds the column that a flag names.
@@ -89,16 +57,16 @@ func (s *side) chooseRoles(own, general Roles) (err error) {
 	s.values = len(s.wanted)
 	// The readers convert times, which they do in batches.
 	asTime := func(table.Type) table.Type { return table.Type{Kind: table.DateTime} }
-	if s.updatedAt, err = s.wantRole("updated-at", cmp.Or(own.UpdatedAt, general.UpdatedAt), "update_time", asTime); err != nil {
+	if s.updatedAt, err = s.wantRole("updated-at", cmp.Or(own.UpdatedAt, general.UpdatedAt), s.usual.UpdatedAt, asTime); err != nil {
 		return err
 	}
-	if s.createdAt, err = s.wantRole("created-at", cmp.Or(own.CreatedAt, general.CreatedAt), "create_time", asTime); err != nil {
+	if s.createdAt, err = s.wantRole("created-at", cmp.Or(own.CreatedAt, general.CreatedAt), s.usual.CreatedAt, asTime); err != nil {
 		return err
 	}
 	setting := cmp.Or(own.Deleted, general.Deleted)
 	column, _, _ := strings.Cut(setting, "=")
-	s.deletedSetting = cmp.Or(setting, s.marker)
-	s.deleted, err = s.wantRole("deleted", column, s.marker, func(t table.Type) table.Type { return t })
+	s.deletedSetting = cmp.Or(setting, s.usual.Deleted)
+	s.deleted, err = s.wantRole("deleted", column, s.usual.Deleted, func(t table.Type) table.Type { return t })
 	return err
 }
 

@@ -71,7 +71,7 @@ func (w sparkWork) Reads() ([]*sources.Input, table.Schema) {
 
 func (w sparkWork) Scan(ctx context.Context, slice sources.Scan, add func(key, value []byte) error) (scanned [2]Scanned, err error) {
 	for i := 0; i < len(scanned) && err == nil; i++ {
-		scanned[i], err = w.job.Scan(ctx, i, slice, func(int) func(key, subtotal []byte) error { return add })
+		scanned[i], err = w.job.Scan(ctx, i, slice, func(int) func(group, record []byte) error { return add })
 	}
 	return scanned, err
 }
@@ -80,6 +80,6 @@ func (sparkWork) Share(scanned [2]Scanned) [2]Scanned { return scanned }
 
 func (w sparkWork) Decide(ctx context.Context, task *cluster.Task, _ [][2]Scanned) (*reconcile.Tally, error) {
 	comparer := reconcile.NewComparer(&w.job.Comparison, task.SendFindings())
-	err := task.Set.Group(ctx, func(_ int, key []byte, subtotals [][]byte) error { return comparer.Compare(key, subtotals) })
+	err := task.Set.Group(ctx, func(_ int, group []byte, records [][]byte) error { return comparer.Compare(group, records) })
 	return comparer.Tally, err
 }

@@ -50,6 +50,15 @@ func fusedDays(ctx context.Context, out store.Path) (days []clock.Day, err error
 	return days, err
 }
 
+// OpenFused is OpenIncrement for a day that fuse published, which it also describes. For anything else it returns nils.
+func OpenFused(ctx context.Context, env *jobs.Env, where Where) (*Increment, *fuse.Increment, error) {
+	inc := &Increment{Day: where.Day, Path: where.Path}
+	if found, err := inc.openFused(ctx, env, where); err != nil || !found {
+		return nil, nil, err
+	}
+	return inc, inc.fused, nil
+}
+
 // openFused reports whether the day is one that fuse published.
 func (inc *Increment) openFused(ctx context.Context, env *jobs.Env, where Where) (bool, error) {
 	root, err := env.Resolver.Resolve(sources.ExpandDate(inc.Path, inc.Day))

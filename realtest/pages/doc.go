@@ -1,0 +1,2 @@
+// Package pages tests dayclose's HTML pages in Chromium.
+package pages
