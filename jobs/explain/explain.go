@@ -56,6 +56,14 @@ func Run(ctx context.Context, env *jobs.Env, options *Options, flags *pflag.Flag
 	if onSpark, err := options.Engine.OnSpark(); onSpark || err != nil {
 		return nil, usage.Errorf("explain runs on this machine alone: leave out --engine and --print")
 	}
+	result, err := explainDay(ctx, env, options, flags, keys)
+	if err == nil && options.Zipper != "" {
+		err = result.addHistory(ctx, env, options)
+	}
+	return result, err
+}
+
+func explainDay(ctx context.Context, env *jobs.Env, options *Options, flags *pflag.FlagSet, keys []string) (*Result, error) {
 	var run *storedRun
 	if len(options.Paths[sources.Offline])+len(options.Paths[sources.Realtime]) == 0 {
 		if options.Out == "" {
@@ -99,7 +107,7 @@ func (r *Result) stories(shape *sources.Shape, mask reconcile.Mask, keys []strin
 		if byKey[string(key)] != nil {
 			continue
 		}
-		story := &Story{Key: shape.KeySchema().KeyText(key), Timeline: []*Event{}, Findings: []Finding{}, key: key}
+		story := &Story{Key: shape.KeySchema().KeyText(key), Timeline: []*Event{}, Findings: []Finding{}, key: key, typed: text}
 		if mask.Any(shape.Key) {
 			story.Key = reconcile.Masked
 		}

@@ -72,6 +72,13 @@ func (p *printer) story(s *Story) {
 		}
 		p.line("Finding: %s (%s)%s", f.Cause, f.Severity, text)
 	}
+	if s.History != nil {
+		p.line("")
+		p.line("History: %s", reports.Count(int64(len(s.History)), "version"))
+	}
+	for _, period := range s.History {
+		p.line("  %s to %s  %s", period.Start, period.End, joinValues(period.Values))
+	}
 }
 
 func (p *printer) event(e *Event) {

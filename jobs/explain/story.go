@@ -23,8 +23,10 @@ type Story struct {
 	Kept     *Kept     `json:"kept"`
 	Why      string    `json:"why"`
 	Findings []Finding `json:"findings"`
+	History  []Period  `json:"history,omitzero"` // with --zipper
 
-	key table.Row
+	key   table.Row
+	typed string
 }
 
 // Kept is the key's row in the result.
