@@ -6,11 +6,7 @@
 // can also travel between processes.
 package bucket
 
-import (
-	"fmt"
-	"os"
-	"sync"
-)
+import "sync"
 
 // How the budget is divided, in percent. The rest is left to readers and writers.
 const (
@@ -37,6 +33,7 @@ type pool struct {
 	tempDir   string
 	blockSize int
 
+	swept  sync.Once  // of tempDir
 	hotKey sync.Mutex // held while a bucket uses hotKeyShare
 
 	mu     sync.Mutex
@@ -113,22 +110,4 @@ func (b *Budget) give(blocks ...[]byte) {
 		b.free = append(b.free, block[:0])
 	}
 	b.inUse -= int64(len(blocks) * b.blockSize)
-}
-
-// TempFile returns a file without a name, so that not even a killed run leaves it behind.
-func (b *Budget) TempFile() (*os.File, error) {
-	file, err := os.CreateTemp(b.tempDir, "dayclose-spill-")
-	if err == nil {
-		if err = os.Remove(file.Name()); err != nil {
-			_ = file.Close()
-		}
-	}
-	return file, spillError(err)
-}
-
-func spillError(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("spilling to disk: %w; give --temp-dir a folder with room, or raise --memory", err)
 }

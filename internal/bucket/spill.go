@@ -1,7 +1,13 @@
 package bucket
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
+	"regexp"
 	"sync"
 )
 
@@ -22,12 +28,10 @@ func (f *spillFile) share() *spillFile {
 func (f *spillFile) append(budget *Budget, block []byte) (at int64, err error) {
 	f.mu.Lock()
 	if f.file == nil {
-		var file *os.File
-		if file, err = budget.TempFile(); err != nil {
+		if f.file, err = budget.TempFile(); err != nil {
 			f.mu.Unlock()
 			return 0, err
 		}
-		f.file = file
 	}
 	at = f.size
 	f.size += int64(len(block))
@@ -42,4 +46,41 @@ func (f *spillFile) leave() {
 	if f.users--; f.users == 0 && f.file != nil {
 		_ = f.file.Close() // scratch data, no longer wanted
 	}
+}
+
+// TempFile returns a file without a name, so that not even a killed run leaves it behind.
+func (b *Budget) TempFile() (*os.File, error) {
+	b.swept.Do(b.sweep)
+	file, err := os.CreateTemp(b.tempDir, "dayclose-spill-")
+	if err != nil {
+		return nil, spillError(err)
+	}
+	if err := os.Remove(file.Name()); err != nil && !errors.Is(err, fs.ErrNotExist) { // another run may have swept it
+		_ = file.Close()
+		return nil, spillError(err)
+	}
+	return file, nil
+}
+
+var spillName = regexp.MustCompile(`^dayclose-spill-\d+$`)
+
+// sweep removes the empty files of runs that were killed between creating one and removing its name.
+func (b *Budget) sweep() {
+	folder := cmp.Or(b.tempDir, os.TempDir())
+	entries, _ := os.ReadDir(folder) // creating a file there reports what is wrong
+	for _, entry := range entries {
+		if !spillName.MatchString(entry.Name()) {
+			continue
+		}
+		if info, err := entry.Info(); err == nil && info.Mode().IsRegular() && info.Size() == 0 {
+			_ = os.Remove(filepath.Join(folder, entry.Name()))
+		}
+	}
+}
+
+func spillError(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("spilling to disk: %w; give --temp-dir a folder with room, or raise --memory", err)
 }

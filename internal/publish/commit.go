@@ -61,13 +61,21 @@ func (tx *Tx) Commit(ctx context.Context, record any) error {
 	case NotCommitted:
 		tx.discard()
 	case Committed:
-		err = m.finish(ctx)
+		err = m.finishDespite(ctx)
 	case Unknown: // the staged files may be the published ones
 	}
 	if err != nil {
 		return &CommitError{Outcome: outcome, Err: err}
 	}
 	return nil
+}
+
+// finishDespite goes on for a while after ctx ends, so that a signal does not leave folders without _SUCCESS.
+func (m *Manifest) finishDespite(ctx context.Context) error {
+	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(cleanupTime, cancel) })()
+	return m.finish(lasting)
 }
 
 // Check fails if a folder that tx so far replaces or drops holds a file that

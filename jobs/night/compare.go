@@ -1,21 +1,23 @@
 package night
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"dayclose/internal/clock"
+	"dayclose/internal/store"
 	"dayclose/jobs"
 	"dayclose/jobs/compare"
 	"dayclose/reports"
 	"dayclose/sources"
 )
 
-// A comparison is one of a table's, for one day. job is nil once there is nothing left to do.
+// A comparison is one of a table's, for one day. work is nil once there is nothing left to do.
 type comparison struct {
 	step
 	options compare.Options
-	job     *compare.Job
+	work    *task
 }
 
 // compare makes a day's comparisons. It fails only if ctx ends.
@@ -39,11 +41,8 @@ func (r *run) compare(ctx context.Context, day clock.Day) error {
 	})
 	var tasks []task
 	for _, c := range comparisons {
-		if job := c.job; job != nil {
-			tasks = append(tasks, summarized(c.step, job.Inputs[0].Unpacked()+job.Inputs[1].Unpacked(), func(ctx context.Context, env *jobs.Env) (*reports.Summary, error) {
-				job.Env = env
-				return job.Run(ctx)
-			}))
+		if c.work != nil {
+			tasks = append(tasks, *c.work)
 		}
 	}
 	return r.perform(ctx, "comparing tables", tasks)
@@ -78,6 +77,16 @@ func (r *run) reads(c *comparison, written string) bool {
 }
 
 func (r *run) planComparison(ctx context.Context, c *comparison) error {
+	onSpark, err := forSpark(c.step, c.options.Engine, c.options, compare.Run)
+	if err != nil {
+		return err
+	}
+	if onSpark != nil && onlySparkSees(c.options.Sides[0].Paths, c.options.Sides[1].Paths) {
+		if !r.settle(ctx, c.step, false, store.Path{}) {
+			c.work = onSpark
+		}
+		return nil
+	}
 	job, err := compare.Plan(ctx, r.env, c.options)
 	if err != nil {
 		return err
@@ -88,7 +97,11 @@ func (r *run) planComparison(ctx context.Context, c *comparison) error {
 	}
 	unchanged, err := job.UpToDate(ctx, !r.DryRun)
 	if err == nil && !r.settle(ctx, c.step, unchanged, root.Join(reports.ReportsFolder, job.Partition(c.day))) {
-		c.job = job
+		here := summarized(c.step, job.Inputs[0].Unpacked()+job.Inputs[1].Unpacked(), func(ctx context.Context, env *jobs.Env) (*reports.Summary, error) {
+			job.Env = env
+			return job.Run(ctx)
+		})
+		c.work = cmp.Or(onSpark, &here)
 	}
 	return err
 }

@@ -3,7 +3,6 @@ package night
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"dayclose/internal/clock"
 	"dayclose/internal/store"
@@ -72,16 +71,13 @@ func (r *run) fuse(ctx context.Context, day clock.Day) error {
 func (r *run) planFusion(ctx context.Context, env *jobs.Env, f *fusion, page store.Path) error {
 	options := f.table.Fuse
 	options.Date, options.Accept = f.day.String(), r.Accept
-	onSpark, err := options.Engine.OnSpark()
+	onSpark, err := forSpark(f.step, options.Engine, options, fuse.Run)
 	if err != nil {
 		return err
 	}
-	sparkTask := summarized(f.step, sparkSize, func(ctx context.Context, env *jobs.Env) (*reports.Summary, error) {
-		return fuse.Run(ctx, env, options)
-	})
-	if onSpark && slices.ContainsFunc(slices.Concat(options.Paths[:]...), jobs.IsHive) { // only Spark can look at those
+	if onSpark != nil && onlySparkSees(options.Paths[:]...) {
 		if !r.settle(ctx, f.step, false, store.Path{}) {
-			f.onSpark = &sparkTask
+			f.onSpark = onSpark
 		}
 		return nil
 	}
@@ -98,9 +94,7 @@ func (r *run) planFusion(ctx context.Context, env *jobs.Env, f *fusion, page sto
 	}
 	unchanged, err := job.UpToDate(ctx, !r.DryRun)
 	if err == nil && !r.settle(ctx, f.step, unchanged, root.Join(reports.ReportsFolder, job.Partition(f.day))) {
-		if f.job = job; onSpark {
-			f.onSpark = &sparkTask
-		}
+		f.job, f.onSpark = job, onSpark
 	}
 	return err
 }

@@ -32,6 +32,20 @@ const smallTask = 64 << 20
 // sparkSize makes a task for Spark run alone, so that a night starts one application at a time.
 const sparkSize = math.MaxInt64
 
+// forSpark returns the task of a step whose engine is Spark, and nil for any other.
+func forSpark[O any](s step, engine jobs.Engine, options O, run func(context.Context, *jobs.Env, O) (*reports.Summary, error)) (*task, error) {
+	if onSpark, err := engine.OnSpark(); err != nil || !onSpark {
+		return nil, err
+	}
+	t := summarized(s, sparkSize, func(ctx context.Context, env *jobs.Env) (*reports.Summary, error) { return run(ctx, env, options) })
+	return &t, nil
+}
+
+// onlySparkSees reports whether an input is a Hive table. Such a step cannot be checked ahead, nor skipped.
+func onlySparkSees(paths ...[]string) bool {
+	return slices.ContainsFunc(slices.Concat(paths...), jobs.IsHive)
+}
+
 // lookups is how many tables are planned at once. On a remote store that is mostly waiting.
 const lookups = 8
 
