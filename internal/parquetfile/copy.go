@@ -13,6 +13,7 @@ type copier struct {
 	decoder Decoder
 	columns []columnCopier
 	tail    []table.Cell
+	picked  *Picked // during CopyAndPick
 }
 
 // Copy appends the rows of a group of f that keep has, with the same result as reading
@@ -39,6 +40,7 @@ func (w *Writer) copyGroup(f *File, r io.ReaderAt, group int, keep Keep, tail ta
 	c.columns = resize(c.columns, copied)
 	for i := range c.columns {
 		c.columns[i].start(&c.decoder.columns[i], &w.columns[i], &c.decoder.vectors[i])
+		c.columns[i].picking = c.picked.column(i)
 	}
 	// A group that the buffer cannot hold is copied in equal stripes.
 	rows, rowBytes := f.groups[group].Rows, f.rowBytes(group)
@@ -47,7 +49,7 @@ func (w *Writer) copyGroup(f *File, r io.ReaderAt, group int, keep Keep, tail ta
 	for from, step := int64(0), (rows+stripes-1)/stripes; from < rows; from += step {
 		to := min(from+step, rows)
 		kept := keep.Count(from, to)
-		if kept == 0 {
+		if kept == 0 && c.picked == nil {
 			continue
 		}
 		if int64(w.rows)+kept > maxGroupRows || int64(w.store.size)+kept*rowBytes > int64(w.groupBytes()) {

@@ -33,6 +33,8 @@ type columnCopier struct {
 	renumbered  []uint32
 	renumbering int // the output chunk for which that holds, or 0
 	encoded     []byte
+
+	picking *pickedColumn // or nil
 }
 
 func (c *columnCopier) start(in *columnReader, out *columnWriter, scratch *vector) {
@@ -53,6 +55,9 @@ func (c *columnCopier) copyRows(keep Keep, from, to int64) error {
 	in := c.in
 	for {
 		start := keep.first(from, to)
+		if c.picking != nil {
+			start = c.picking.rows.first(from, start)
+		}
 		if start == to {
 			return nil
 		}
@@ -75,6 +80,11 @@ func (c *columnCopier) copyRows(keep Keep, from, to int64) error {
 		b, err := in.next(int(from - start))
 		if err != nil {
 			return in.fault(start, err)
+		}
+		if c.picking != nil {
+			if err := c.picking.take(in, b, start, from); err != nil {
+				return err
+			}
 		}
 		if wholePage && c.verbatim(&b.values) {
 			c.out.endPage()

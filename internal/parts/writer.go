@@ -72,6 +72,18 @@ func (w *Writer) Copy(f *parquetfile.File, r io.ReaderAt, group int, keep parque
 	return w.part.Copy(f, r, group, keep, tail, p)
 }
 
+// CopyAndPick is parquetfile.Writer's. It must keep a row, and the parts must not be Text.
+func (w *Writer) CopyAndPick(f *parquetfile.File, r io.ReaderAt, group int, keep, pick parquetfile.Keep, picked *parquetfile.Picked, p *table.Parser) error {
+	if err := w.makeRoom(); err != nil {
+		return err
+	}
+	w.rows += keep.Count(0, f.Groups()[group].Rows)
+	return w.part.(*parquetfile.Writer).CopyAndPick(f, r, group, keep, pick, picked, p)
+}
+
+// IsText reports whether the parts are Hive's text.
+func (w *Writer) IsText() bool { return w.encoding.Format == Text }
+
 // Touch creates the first part if there is none yet, so that a day without rows has a file with its schema.
 func (w *Writer) Touch() error {
 	if w.created {

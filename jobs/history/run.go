@@ -12,7 +12,6 @@ import (
 	"dayclose/internal/table"
 	"dayclose/jobs"
 	"dayclose/sources"
-	"dayclose/sources/changelog"
 	"dayclose/zipper"
 )
 
@@ -42,7 +41,7 @@ func (r *Replay) Run(ctx context.Context, env *jobs.Env, outputs Outputs) (total
 	for _, sink := range outputs.Sinks {
 		p.workers = append(p.workers, r.NewWorker(sink))
 	}
-	base, err := p.base(ctx)
+	base, baseRows, err := p.base(ctx)
 	if err != nil {
 		return total, err
 	}
@@ -50,14 +49,12 @@ func (r *Replay) Run(ctx context.Context, env *jobs.Env, outputs Outputs) (total
 	if base != nil {
 		loaded = loaded[1:]
 	}
-	if err := p.start(ctx, loaded, base); err != nil {
-		return total, err
-	}
+	p.start(loaded, base != nil, baseRows)
 	defer func() { p.set.Close() }()
 	err = p.loadIncrements(ctx, loaded)
 	switch {
 	case err == nil && base != nil:
-		err = p.siftBase(ctx, base)
+		err = p.siftBase(ctx, base, baseRows)
 	case err == nil && r.Table != nil:
 		err = p.loadTable(ctx)
 	}
@@ -71,16 +68,15 @@ func (r *Replay) Run(ctx context.Context, env *jobs.Env, outputs Outputs) (total
 }
 
 // typicalRow is the bytes of a row in the buckets, for sizing what has to be made before any is read.
-const typicalRow = 64
+const typicalRow = 128
 
-func (p *pass) start(ctx context.Context, loaded []*Increment, base *Increment) error {
+func (p *pass) start(loaded []*Increment, hasBase bool, baseRows int64) {
 	var expected int64
 	for _, inc := range loaded {
 		expected += inc.Input.Unpacked()
 	}
-	snapshot := slices.ContainsFunc(loaded, func(inc *Increment) bool { return inc.Full })
-	if p.Untouched != nil && !snapshot && (p.Table != nil || base != nil) {
-		p.touched = newKeyFilter(expected/typicalRow, p.env.Budget)
+	if p.Untouched != nil && !hasSnapshot(loaded) && (p.Table != nil || hasBase) {
+		p.touched = newKeyFilter(expected/typicalRow+baseRows/256, p.env.Budget) // some of those only seem repeated
 	}
 	if p.Table != nil {
 		expected *= 2
@@ -91,7 +87,6 @@ func (p *pass) start(ctx context.Context, loaded []*Increment, base *Increment) 
 		}
 	}
 	p.set = p.env.Budget.NewSet(expected)
-	return ctx.Err()
 }
 
 func (p *pass) add(worker int) Add { return p.set.Writer(worker).Add }
@@ -196,78 +191,4 @@ func NameLargeKey(shape *sources.Shape, err error) error {
 		return fmt.Errorf("key %s: %w", shape.KeySchema().KeyText(large.Key), err)
 	}
 	return err
-}
-
-// base returns the first increment if it can stand in for a table's open partition: its rows that
-// no later day touches are then copied. It is usually the whole table, and the others are small.
-func (p *pass) base(ctx context.Context) (*Increment, error) {
-	first := p.Increments[0]
-	plain := first.Controls == sources.Controls{} || first.fused != nil
-	if p.Table != nil || p.Untouched == nil || !plain || first.start != "" ||
-		slices.ContainsFunc(p.Increments[1:], func(inc *Increment) bool { return inc.Full }) {
-		return nil, nil
-	}
-	groups, err := first.Input.RowGroups(ctx, p.Shape.KeySchema())
-	if len(groups) == 0 {
-		return nil, err
-	}
-	return first, nil
-}
-
-func (p *pass) siftBase(ctx context.Context, base *Increment) error {
-	keys := keyShape(base.shapeFor(p.Shape))
-	request := base.request(len(p.workers), p.Layout, p.Shape, p.add)
-	s := sieve{input: base.Input, parser: base.parser, absentIsNull: request.AbsentIsNull, narrow: keys.Schema}
-	var repeated *keyFilter
-	if base.fused != nil { // which has each key once
-		s.narrow = append(slices.Clone(s.narrow), table.Column{Name: base.Controls.Deleted, Type: table.Type{Kind: table.Bool}})
-	} else {
-		var err error
-		if repeated, err = p.findRepeated(ctx, s, keys); err != nil {
-			return err
-		}
-	}
-	s.stage, s.whole, s.writers = "copying", request.Schema, p.Untouched
-	s.newSorter = func() sorter {
-		var key table.Row
-		return func(row table.Row) (_ fate, err error) {
-			if key, err = keys.AppendKey(key[:0], row); err != nil || p.touched.has(key) ||
-				repeated != nil && repeated.has(key) || repeated == nil && row.Cell(len(keys.Key)).Int() != 0 {
-				return picked, err
-			}
-			return copied, nil
-		}
-	}
-	s.newSink = func(worker int) func(table.Row, sources.Origin) error {
-		sink, change := request.NewSink(worker), changelog.Change{Op: changelog.Row}
-		return func(row table.Row, at sources.Origin) error {
-			change.Row = row
-			return sink(&change, nil, at)
-		}
-	}
-	return s.run(ctx, p.env)
-}
-
-// findRepeated returns a filter with every key that the sieve's input has twice.
-func (p *pass) findRepeated(ctx context.Context, s sieve, keys *sources.Shape) (*keyFilter, error) {
-	byPart, err := s.input.RowGroups(ctx, keys.Schema)
-	if err != nil {
-		return nil, err
-	}
-	var rows int64
-	for _, group := range slices.Concat(byPart...) {
-		rows += group.Rows
-	}
-	seen, repeated := newKeyFilter(rows, p.env.Budget), newKeyFilter(rows/64, p.env.Budget)
-	s.stage = "reading keys"
-	s.newSorter = func() sorter {
-		var key table.Row
-		return func(row table.Row) (_ fate, err error) {
-			if key, err = keys.AppendKey(key[:0], row); err == nil && seen.add(key) {
-				repeated.add(key)
-			}
-			return dropped, err
-		}
-	}
-	return repeated, s.run(ctx, p.env)
 }

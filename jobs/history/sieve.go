@@ -35,7 +35,7 @@ type sieve struct {
 	stage        string
 
 	narrow    table.Schema // some of whole's columns
-	newSorter func() sorter
+	newSorter func(worker int) sorter
 	whole     table.Schema // as the sinks get their rows
 	newSink   func(worker int) func(table.Row, sources.Origin) error
 
@@ -61,6 +61,7 @@ func (s sieve) run(ctx context.Context, env *jobs.Env) error {
 		defer advance(1)
 		if sifters[worker] == nil {
 			sifters[worker] = s.newSifter(worker)
+			sifters[worker].pickBytes = int64(env.Budget.WriterBuffer() / 8)
 		}
 		return groups[i].Use(ctx, func(f *parquetfile.File, data io.ReaderAt) error {
 			return sifters[worker].sift(ctx, groups[i], f, data)
@@ -75,10 +76,14 @@ type sifter struct {
 	sink    func(table.Row, sources.Origin) error
 	writer  *parts.Writer
 	decoder parquetfile.Decoder
+
+	picked    parquetfile.Picked
+	pickBytes int64 // how much of a group, as stored, picked may hold
+	row       table.Row
 }
 
 func (s sieve) newSifter(worker int) *sifter {
-	w := &sifter{sieve: s, sort: s.newSorter(), decoder: parquetfile.Decoder{AbsentIsNull: s.absentIsNull}}
+	w := &sifter{sieve: s, sort: s.newSorter(worker), decoder: parquetfile.Decoder{AbsentIsNull: s.absentIsNull}}
 	if s.newSink != nil {
 		w.sink = s.newSink(worker)
 	}
@@ -105,15 +110,26 @@ func (w *sifter) sift(ctx context.Context, group sources.RowGroup, f *parquetfil
 		marks[to][index>>6] |= 1 << (index & 63)
 		return placed(index, err)
 	})
-	if err == nil && w.sink != nil {
-		err = w.decoder.Pick(f, data, group.Index, marks[picked], w.whole, w.parser, func(row table.Row, index int64) error {
-			return placed(index, w.sink(row, group.Origin(index)))
-		})
-	}
-	if err != nil || w.writer == nil {
+	if err != nil {
 		return err
 	}
-	return w.writer.Copy(f, data, group.Index, marks[copied], nil, w.parser)
+	// Where the picked rows are few, the copy takes out the columns that it passes anyway.
+	picks, taken := marks[picked].Count(0, group.Rows), 0
+	switch {
+	case w.writer == nil:
+	case picks > 0 && picks <= group.Rows/8 && f.Groups()[group.Index].Bytes/group.Rows*picks < w.pickBytes &&
+		marks[copied].Count(0, group.Rows) > 0 && !w.writer.IsText():
+		taken, err = w.written, w.writer.CopyAndPick(f, data, group.Index, marks[copied], marks[picked], &w.picked, w.parser)
+	default:
+		err = w.writer.Copy(f, data, group.Index, marks[copied], nil, w.parser)
+	}
+	if err != nil || picks == 0 {
+		return err
+	}
+	return w.decoder.Pick(f, data, group.Index, marks[picked], w.whole[taken:], w.parser, func(rest table.Row, index int64) error {
+		w.row = append(w.picked.AppendNext(w.row[:0], taken), rest...)
+		return placed(index, w.sink(w.row, group.Origin(index)))
+	})
 }
 
 // byRow does the same for formats that have to be read whole.

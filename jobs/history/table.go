@@ -195,7 +195,7 @@ func (s *Snapshot) CopyTo(ctx context.Context, writers []*parts.Writer) error {
 	return sieve{
 		input: s.Input, parser: t.Shape.Parser, stage: "copying",
 		narrow: table.Schema{t.startAsDate()}, writers: writers, whole: append(slices.Clone(t.Shape.Schema), t.startAsDate()),
-		newSorter: func() sorter {
+		newSorter: func(int) sorter {
 			return func(row table.Row) (fate, error) {
 				if start, _ := row.Cut(); clock.Day(start.Int()) > s.day {
 					return dropped, nil
@@ -253,7 +253,7 @@ func (p *Partitions) sift(ctx context.Context, filter *keyFilter, since clock.Da
 		input: p.Input, parser: t.Shape.Parser, absentIsNull: t.isNew, stage: "reading the zipper",
 		narrow: narrow, whole: append(slices.Clone(t.Shape.Schema), t.startAsDate()), writers: writers, written: len(t.Shape.Schema),
 		spellStart: t.Output.Spell,
-		newSorter: func() sorter {
+		newSorter: func(int) sorter {
 			var key table.Row
 			return func(row table.Row) (_ fate, err error) {
 				if key, err = keys.AppendKey(key[:0], row); err != nil || filter.has(key) ||
