@@ -2,7 +2,10 @@ package compare
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
+	"dayclose/internal/bucket"
 	"dayclose/jobs"
 	"dayclose/reconcile"
 	"dayclose/reports"
@@ -51,7 +54,9 @@ func (j *Job) Run(ctx context.Context) (*reports.Summary, error) {
 	set.Progress = j.Env.Stage("comparing", scanned[0].Records+scanned[1].Records)
 	if err := set.Group(ctx, func(worker int, group []byte, records [][]byte) error {
 		return comparers[worker].Compare(group, records)
-	}); err != nil {
+	}); errors.As(err, new(*bucket.KeyTooLarge)) {
+		return nil, fmt.Errorf("a key has too many rows, scattered among other keys': %w", err)
+	} else if err != nil {
 		return nil, out.Tx.Explain(err)
 	}
 	j.Env.Log.Debug().Int64("spilled_bytes", set.Spilled()).Msg("keys compared")
