@@ -2,6 +2,7 @@
 CACHE    := $(or $(DAYCLOSE_CACHE),$(HOME)/.cache/dayclose)
 VERSION  ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 GO_BUILD  = CGO_ENABLED=0 go build -ldflags '-s -w -X main.version=$(VERSION)'
+DIST     ?= dist
 PACKAGES ?= ./...
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
@@ -53,12 +54,12 @@ bench: build $(VENV)/installed
 	$(VENV)/bin/python bench/run.py $(BENCH)
 
 dist:
-	rm -rf dist
+	rm -f $(DIST)/dayclose-*
 	for platform in $(PLATFORMS); do \
 	    os=$${platform%/*} arch=$${platform#*/}; \
-	    GOOS=$$os GOARCH=$$arch $(GO_BUILD) -trimpath -o dist/dayclose-$$os-$$arch ./cmd/dayclose || exit; \
+	    GOOS=$$os GOARCH=$$arch $(GO_BUILD) -trimpath -o $(DIST)/dayclose-$$os-$$arch ./cmd/dayclose || exit; \
 	done
-	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) dayclose-* >SHA256SUMS
+	cd $(DIST) && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) dayclose-* >SHA256SUMS
 
 clean:
 	rm -rf bin dist out .cache

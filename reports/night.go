@@ -35,14 +35,14 @@ const (
 
 // The verdicts on a table that are neither a status nor a summary's verdict.
 const (
-	thin    = "thin"
-	partial = "partial" // no fault was found, but there are warnings or checks that could not be made
+	thin   = "thin"
+	warned = "warned" // no fault was found, but there are warnings or checks that could not be made
 )
 
 // verdicts lists what can be said of a table, worst first, with the style that a page gives it.
 var verdicts = []struct{ name, tone string }{
 	{Failed, "failed"}, {Held, "failed"}, {reconcile.Suspect.String(), "suspect"}, {thin, "suspect"}, {NotRun, "partial"},
-	{reconcile.Repaired.String(), "repaired"}, {partial, "expected"}, {Clean, "clean"}, {Ready, "clean"},
+	{reconcile.Repaired.String(), "repaired"}, {warned, "expected"}, {Clean, "clean"}, {Ready, "clean"},
 }
 
 func rankOf(verdict string) int {
@@ -157,7 +157,7 @@ func (t *TableNight) judge() {
 			found = append(found, step.Verdict)
 		}
 		if len(step.Warnings) > 0 {
-			found = append(found, partial)
+			found = append(found, warned)
 		}
 	}
 	if t.Verdict = Clean; len(found) > 0 {

@@ -40,6 +40,7 @@ type zipping struct {
 	earlier []*reports.Step // the others'
 	from    clock.Day
 	size    int64
+	onSpark bool
 	pending bool // a dry run has not written some of the increments
 }
 
@@ -58,6 +59,9 @@ func (r *run) zip(ctx context.Context) error {
 	})
 	var tasks []task
 	for _, z := range zippings {
+		if z.onSpark {
+			z.size = sparkSize
+		}
 		if z.Status == reports.NotRun {
 			tasks = append(tasks, task{z.step, z.size, func(ctx context.Context, env *jobs.Env) (string, *reports.Summary, error) {
 				status, err := z.run(ctx, env, r.DryRun)
@@ -106,6 +110,11 @@ func (z *zipping) look(ctx context.Context) error {
 	if _, err := options.NewLayout(options.Zone); err != nil {
 		return err
 	}
+	onSpark, err := options.Engine.OnSpark()
+	if err != nil {
+		return err
+	}
+	z.onSpark = onSpark
 	table, err := history.Open(ctx, z.env, options.Zipper)
 	if errors.Is(err, history.ErrNoTable) {
 		return nil
@@ -145,7 +154,12 @@ func (z *zipping) run(ctx context.Context, env *jobs.Env, dry bool) (status stri
 	if dry {
 		return status, nil
 	}
-	result, err := job.Run(ctx)
+	var result *zip.Result
+	if z.onSpark && job.Replay != nil {
+		result, err = zip.Run(ctx, env, options)
+	} else {
+		result, err = job.Run(ctx)
+	}
 	if err != nil {
 		return "", err
 	}
