@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"dayclose/internal/clock"
@@ -88,6 +89,20 @@ func (t *Table) Covers(day clock.Day) error {
 		return fmt.Errorf("%s begins on %s, so it does not know %s", t.Root, t.Days[0].Date, day)
 	}
 	return nil
+}
+
+// RefuseStrays fails if the table's folder has a partition that its manifest lacks, which other programs would read.
+func (t *Table) RefuseStrays(ctx context.Context) error {
+	dirs := t.Manifest.Dirs()
+	entries, err := t.Root.List(ctx)
+	for _, entry := range entries {
+		if name := entry.Path.Base(); entry.Dir && strings.HasPrefix(name, t.EndColumn+"=") && !slices.Contains(dirs, name) {
+			if files, err := entry.Path.List(ctx); err != nil || len(files) > 0 {
+				return cmp.Or(err, fmt.Errorf("%s is not part of the table as dayclose published it; if a run of zip was interrupted, run it again, else move the folder away", entry.Path))
+			}
+		}
+	}
+	return err
 }
 
 // EndsIn lists the ends of the partitions from one day up to another, both included.

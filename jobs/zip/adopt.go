@@ -8,7 +8,6 @@ import (
 
 	"dayclose/internal/bucket"
 	"dayclose/internal/clock"
-	"dayclose/internal/store"
 	"dayclose/internal/table"
 	"dayclose/internal/usage"
 	"dayclose/jobs/history"
@@ -51,9 +50,12 @@ func (j *Job) planAdoption(ctx context.Context, day clock.Day) error {
 func (j *Job) planCheck(ctx context.Context) error {
 	flag, path := "--adopt", j.Adopt
 	if path == "" {
-		if err := j.openTable(ctx); err != nil || j.Table != nil {
-			j.result = Result{Zipper: j.Root.String(), Action: Checked}
+		if err := j.openTable(ctx); err != nil {
 			return err
+		}
+		if j.Table != nil {
+			j.result = Result{Zipper: j.Root.String(), Action: Checked}
+			return j.Table.RefuseStrays(ctx)
 		}
 		flag, path = "--zipper", j.Zipper
 	}
@@ -64,7 +66,6 @@ func (j *Job) planCheck(ctx context.Context) error {
 			return err
 		}
 	}
-	j.Root = store.Path{} // nothing is written, so nothing can overlap
 	foreign, err := j.openForeign(ctx, flag, path, day)
 	j.Foreign = foreign.Increment
 	return err

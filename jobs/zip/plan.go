@@ -187,10 +187,11 @@ func (j *Job) open(ctx context.Context, where history.Where) (entry, error) {
 	if err != nil {
 		return entry{}, err
 	}
-	if !j.Root.IsZero() {
-		if err := j.Env.RefuseOverlap([]store.Path{j.Root}, inc.Input); err != nil {
-			return entry{}, err
-		}
+	if j.Check { // which writes and records nothing
+		return entry{Increment: inc}, nil
+	}
+	if err := j.Env.RefuseOverlap([]store.Path{j.Root}, inc.Input); err != nil {
+		return entry{}, err
 	}
 	fingerprint, err := inc.Fingerprint(ctx, j.Env)
 	return entry{inc, fingerprint}, err

@@ -1,6 +1,6 @@
 //go:build real
 
-package recipes
+package zippers
 
 import (
 	"fmt"
