@@ -98,6 +98,9 @@ GROUPS = {
         "s3-raw": Case("fuse, raw, from S3", Shape(), s3=True),
         "s3-parquet": Case("fuse, Parquet, from S3", PARQUET, s3=True),
     },
+    "cluster": {
+        "spark": Case("fuse --engine spark, raw", RAW, flags=["--engine", "spark"], peers=("spark",)),
+    },
     "large": {
         "large-parquet": Case("fuse, Parquet on both sides", replace(PARQUET, keys=20_000_000)),
         "large-raw": Case("fuse, Sqoop text and Maxwell", replace(RAW, keys=20_000_000)),

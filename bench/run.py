@@ -2,6 +2,7 @@
 
 The peers do less than dayclose: they compare three amounts, leave times unchecked, and neither name causes,
 trace lost versions, read the next day's log nor handle deletes. Times are of whole processes.
+On Spark the peer is Spark SQL, and the ratio leaves out the time of a session that does nothing.
 """
 
 import argparse
@@ -20,9 +21,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import s3
+import spark
 from cases import CASES, GROUPS, add_task_options, task_for
 
 HERE = Path(__file__).resolve().parent
+START_UP = "start-up alone"
 
 
 class Failure(Exception):
@@ -58,6 +61,7 @@ class Contest:
         self.peers = [peer for peer in self.task.case.peers if options.only in (None, peer)]
         self.with_dayclose = options.only in (None, "dayclose")
         self.environment: dict[str, str] = {}
+        self.on_spark = "spark" in self.task.case.peers
 
     def script(self, script: str, peer: str = "") -> list[str]:
         return [sys.executable, str(HERE / script), self.name, "--data", str(self.options.data),
@@ -73,6 +77,8 @@ class Contest:
             command = [self.options.dayclose, *self.task.arguments(), *shlex.split(self.options.flags)]
             if self.task.case.job == "zip":
                 shutil.copytree(self.task.zipper, out)
+        elif contestant == START_UP:
+            command = spark.start_up()
         else:
             command = self.script(f"peer_{contestant.split('-')[0]}.py", contestant)
         if self.options.keep:
@@ -90,6 +96,8 @@ class Contest:
         if self.task.case.job == "run":
             (self.task.work / "tables.yaml").write_text(self.task.tables_yaml())
         runs: dict[str, list[Result]] = {name: [] for name in ["dayclose"] * self.with_dayclose + self.peers}
+        if self.on_spark:
+            self.environment, runs[START_UP] = spark.prepare(self.task.work), []
         with contextlib.ExitStack() as stack:
             if self.task.case.s3:
                 self.environment = stack.enter_context(s3.server(self.task))
@@ -105,9 +113,12 @@ class Contest:
     def rows(self, results: dict[str, Result]) -> list[str]:
         rows: list[str] = []
         quickest_peer = min((results[peer].seconds for peer in self.peers), default=None)
+        aside = results[START_UP].seconds if self.on_spark else 0
         for contestant, result in results.items():
             written = sum(path.stat().st_size for path in self.task.out(contestant).rglob("*.parquet"))
-            ratio = f"**{quickest_peer / result.seconds:.2f}x**" if contestant == "dayclose" and quickest_peer else ""
+            ratio = ""
+            if contestant == "dayclose" and quickest_peer and result.seconds > aside:
+                ratio = f"**{(quickest_peer - aside) / (result.seconds - aside):.2f}x**"
             case = ["", ""] if rows else [f"`{self.name}`: {self.task.case.about}", f"{self.task.shape.keys:,}"]
             cells = [*case, contestant, f"{result.seconds:.2f}", f"{result.cpu_seconds:.2f}",
                      f"{result.peak_bytes / 2**20:,.0f}", f"{written / 2**20:,.1f}", ratio]
@@ -131,12 +142,14 @@ def parse_options() -> argparse.Namespace:
     groups = "\n".join(f"  {group}: {' '.join(cases)}" for group, cases in GROUPS.items())
     parser = argparse.ArgumentParser(description=__doc__, epilog=f"groups and their cases:\n{groups}",
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("cases", nargs="*", default=["main", "shapes"], help="cases or groups (default: main shapes)")
+    parser.add_argument("cases", nargs="*", default=["main", "shapes", "cluster"],
+                        help="cases or groups (default: main shapes cluster)")
     add_task_options(parser)
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--dayclose", default=str(HERE.parent / "bin/dayclose"), help="the binary")
     parser.add_argument("--flags", default="", help="more flags for dayclose, as in --flags='--workers 1'")
-    parser.add_argument("--only", choices=["dayclose", "duckdb", "polars"], help="time one tool, and check nothing")
+    parser.add_argument("--only", choices=["dayclose", "duckdb", "polars", "spark"],
+                        help="time one tool, and check nothing")
     parser.add_argument("--keep", action="store_true", help="keep the outputs, and print each command")
     options = parser.parse_intermixed_args()
     options.cases = [name for word in options.cases for name in GROUPS.get(word, [word])]

@@ -55,8 +55,10 @@ func ReadReceipts(printed string, tasks int) ([]Receipt, error) {
 		if number >= len(buckets) || buckets[number].Number != number {
 			return nil, fmt.Errorf("Spark reported success, but did not return each of %d buckets once (it returned %d)", tasks, len(buckets))
 		}
+	}
+	for _, b := range buckets {
 		// Buckets may come from different attempts of a scan task, which must then have read the same.
-		if buckets[number].AllDigest != buckets[0].AllDigest || buckets[number].AllRecords != records {
+		if b.AllDigest != buckets[0].AllDigest || b.AllRecords != records {
 			return nil, errors.New("Spark ran a task again, and it read other rows than before: an input is changing; run again once it has settled")
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"dayclose/internal/ddl"
 	"dayclose/internal/delimited"
@@ -74,7 +75,7 @@ var (
 // line ends and all, so it looks for what it needs and does not go line by line.
 func (t *Table) Describe(names, described string) error {
 	at := strings.LastIndex(described, "\n# Detailed Table Information")
-	if at < 0 {
+	if at < 0 || !utf8.ValidString(names) {
 		return errors.New("Spark's description of the table is not in a form that dayclose knows")
 	}
 	columns, details := described[:at], described[at:]

@@ -15,27 +15,33 @@ import (
 //go:embed spark_sql.py
 var sparkSQLScript []byte
 
+const quickJVM = "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Dfile.encoding=UTF-8 -Djava.net.preferIPv4Stack=true"
+
+var sparkEnv = []string{"TZ=Asia/Shanghai", "SPARK_LOCAL_IP=127.0.0.1", "SPARK_LOCAL_HOSTNAME=localhost"}
+
+// sparkSettings keep Spark on loopback, and its scratch files in dir.
+func sparkSettings(dir string) []string {
+	return []string{
+		"spark.driver.host=127.0.0.1", "spark.driver.bindAddress=127.0.0.1", "spark.ui.enabled=false",
+		"spark.local.dir=" + dir, "spark.hadoop.hive.exec.scratchdir=" + filepath.Join(dir, "scratch"),
+	}
+}
+
 // SparkSubmit returns a spark-submit command for a local Spark in Asia/Shanghai, with a
 // Hive metastore of its own. args are further options, then a script and its arguments.
 func SparkSubmit(t testing.TB, args ...string) *exec.Cmd {
 	t.Helper()
 	bin, dir := Installed(t, "spark", "bin"), t.TempDir()
-	options := []string{
-		"--master", "local[2]", "--driver-memory", "768m",
-		"--driver-java-options", "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Dfile.encoding=UTF-8 -Djava.net.preferIPv4Stack=true",
-	}
-	for _, setting := range []string{
-		"spark.driver.host=127.0.0.1", "spark.driver.bindAddress=127.0.0.1", "spark.ui.enabled=false", "spark.log.level=ERROR",
-		"spark.local.dir=" + dir, "spark.sql.shuffle.partitions=2", "spark.sql.catalogImplementation=hive",
-		"spark.hadoop.hive.exec.scratchdir=" + filepath.Join(dir, "scratch"),
+	options := []string{"--master", "local[2]", "--driver-memory", "768m", "--driver-java-options", quickJVM}
+	for _, setting := range append(sparkSettings(dir),
+		"spark.log.level=ERROR", "spark.sql.shuffle.partitions=2", "spark.sql.catalogImplementation=hive",
 		"spark.hadoop.javax.jdo.option.ConnectionURL=jdbc:derby:memory:metastore;create=true",
-	} {
+	) {
 		options = append(options, "--conf", setting)
 	}
 	cmd := exec.Command(filepath.Join(bin, "spark-submit"), append(options, args...)...)
 	cmd.Dir = dir
-	cmd.Env = append(os.Environ(), "TZ=Asia/Shanghai", "SPARK_LOCAL_IP=127.0.0.1", "SPARK_LOCAL_HOSTNAME=localhost",
-		"PATH="+bin+":"+os.Getenv("PATH"), "PYSPARK_PYTHON="+filepath.Join(bin, "python"))
+	cmd.Env = append(append(os.Environ(), sparkEnv...), "PATH="+bin+":"+os.Getenv("PATH"), "PYSPARK_PYTHON="+filepath.Join(bin, "python"))
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	return cmd
 }
