@@ -153,7 +153,7 @@ func TestALongFailureKeepsItsPlaceAndAdvice(t *testing.T) {
 	var stderr strings.Builder
 	PrintFailure(&stderr, "文件, line 3: "+strings.Repeat("x", 5000)+"; give --null", true)
 	quoted := stderr.String()[stderr.Len()-2000:]
-	failure, _ := explain(strings.NewReader("Job aborted: Subprocess exited with status 1. Error: " + quoted))
+	_, failure := explain(strings.NewReader("Job aborted: Subprocess exited with status 1. Error: " + quoted))
 	if text := fmt.Sprint(failure); !strings.HasPrefix(text, "文件, line 3") || !strings.HasSuffix(text, "give --null") {
 		t.Errorf("got %s", text)
 	}

@@ -66,7 +66,7 @@ func (c *Client) Run(ctx context.Context, script string) (string, error) {
 	if _, seekErr := log.Seek(0, io.SeekStart); seekErr != nil {
 		return "", errors.Join(err, seekErr)
 	}
-	failure, cause := explain(io.MultiReader(log, strings.NewReader(printed.String())))
+	cause, failure := explain(io.MultiReader(log, strings.NewReader(printed.String())))
 	if failure != nil {
 		return "", failure
 	}
@@ -96,7 +96,7 @@ var (
 )
 
 // explain finds in a log the last failure of a task of ours, and else Spark's own complaint.
-func explain(log io.Reader) (failure error, cause string) {
+func explain(log io.Reader) (cause string, failure error) {
 	lines := bufio.NewScanner(log)
 	lines.Buffer(nil, 16<<20)
 	for lines.Scan() {
@@ -113,5 +113,5 @@ func explain(log io.Reader) (failure error, cause string) {
 	if cause = secret.ReplaceAllString(cause, "${1}***"); len(cause) > 400 {
 		cause = strings.ToValidUTF8(cause[:400], "") + "..."
 	}
-	return failure, strings.TrimSuffix(strings.TrimSpace(cause), ";")
+	return strings.TrimSuffix(strings.TrimSpace(cause), ";"), failure
 }

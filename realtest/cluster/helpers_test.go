@@ -89,7 +89,7 @@ func (d *desk) contents(root, pattern string) (lines []string) {
 	for _, folder := range folders {
 		name := strings.TrimPrefix(folder, d.path(root))
 		if !strings.Contains(name, "/reports/") {
-			for _, row := range truth.Read(d, folder) {
+			for _, row := range truth.ReadPartition(d, folder) {
 				lines = append(lines, fmt.Sprintf("%s %#v", name, row))
 			}
 			continue

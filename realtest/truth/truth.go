@@ -46,9 +46,15 @@ func ReadSnapshot(t testing.TB, path string) (rows []Row) {
 }
 
 // Read returns the day's rows in a folder of fuse's output, such as OUT/fused.
-func Read(t testing.TB, folder string) (rows []Row) {
+func Read(t testing.TB, folder string) []Row {
 	t.Helper()
-	paths, _ := filepath.Glob(filepath.Join(folder, "dt=20190731", "*.parquet"))
+	return ReadPartition(t, filepath.Join(folder, "dt=20190731"))
+}
+
+// ReadPartition returns the rows of the Parquet files in a folder.
+func ReadPartition(t testing.TB, folder string) (rows []Row) {
+	t.Helper()
+	paths, _ := filepath.Glob(filepath.Join(folder, "*.parquet"))
 	if len(paths) == 0 {
 		t.Fatalf("%s has no parts", folder)
 	}
