@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"bytes"
+	"math"
 
 	"dayclose/fusion"
 	"dayclose/internal/clock"
@@ -155,6 +156,21 @@ func (a *Auditor) addAmounts(x *fusion.Decision) {
 	a.add(realtimeTotal, a.cells[1])
 	if x.Kept.Live() {
 		a.add(fusedTotal, a.cells[x.Kept.Side])
+	}
+}
+
+// AddAgreed counts a key whose only versions are two equal rows of the day, as Audit would. The row's cells are
+// given as integers, with math.MinInt64 for NULL.
+func (t *Tally) AddAgreed(amounts []Amount, row []int64) {
+	t.Keys++
+	t.OfflineOfTheDay++
+	t.RowsBySrc[0]++
+	t.Versions.Kept++
+	t.Versions.Superseded++
+	for i := range amounts {
+		if a := &amounts[i]; a.Numeric && row[a.Column] != math.MinInt64 {
+			t.Amounts[i].Totals[agreedTotal].Add(table.NewNumber(row[a.Column], a.Type.Scale))
+		}
 	}
 }
 

@@ -234,7 +234,7 @@ func (f *file) locate(ctx context.Context, place uint64) string {
 	_, _ = f.describe(ctx) // a place that was read has been described; another process may have read it
 	switch {
 	case f.kind == codec.Parquet:
-		return fmt.Sprintf("row group %d, row %d", place>>groupShift+1, uint32(place)+1)
+		return fmt.Sprintf("row group %d, row %d", place>>groupShift, uint32(place)+1)
 	case f.kind == codec.Avro:
 		return fmt.Sprintf("row %d", place+1)
 	case f.ranged:

@@ -134,13 +134,13 @@ func (r rowRange) scan(ctx context.Context, s *scanner) error {
 		if err := s.startRows(r.file.found); err != nil {
 			return err
 		}
-		request, group := s.requests[0], uint64(r.Index)<<groupShift
+		request := s.requests[0]
 		s.parquet.AbsentIsNull = request.AbsentIsNull
 		if request.Shortcuts != nil {
-			s.parquet.Shortcuts = request.Shortcuts(s.worker)
+			s.parquet.Shortcuts = request.Shortcuts(s.worker, r.Origin(0))
 		}
 		return s.parquet.Read(f, data, r.Index, r.from, r.to, request.Schema, request.Parser, func(row table.Row, index int64) error {
-			return s.emitRow(ctx, row, Origin{r.file.number, group | uint64(index)})
+			return s.emitRow(ctx, row, r.Origin(index))
 		})
 	})
 }

@@ -28,7 +28,7 @@ type Request struct {
 	Table        TableName                // in a change log
 	NewSink      func(worker int) Sink
 	// Shortcuts, if set, is asked before each range of Parquet rows, once the worker has its sink.
-	Shortcuts func(worker int) parquetfile.Shortcuts
+	Shortcuts func(worker int, group Origin) parquetfile.Shortcuts
 
 	mu      sync.Mutex
 	err     error

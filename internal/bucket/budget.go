@@ -6,7 +6,11 @@
 // can also travel between processes.
 package bucket
 
-import "sync"
+import (
+	"sync"
+
+	"dayclose/internal/hugepage"
+)
 
 // How the budget is divided, in percent. The rest is left to readers and writers.
 const (
@@ -94,7 +98,7 @@ func (b *Budget) take(needed bool) []byte {
 		if b.carved < slabSize {
 			b.slab = make([]byte, b.blockSize)
 		} else {
-			b.slab = newSlab()
+			b.slab = hugepage.Make[byte](slabSize)
 		}
 		b.carved += int64(len(b.slab))
 	}

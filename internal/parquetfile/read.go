@@ -79,7 +79,7 @@ func (d *Decoder) readRows(from, to int64, each func(row table.Row, index int64)
 		if err != nil {
 			return err
 		}
-		taken, err := d.offerIntegers()
+		taken, err := d.offerIntegers(from)
 		if err != nil {
 			return err
 		}

@@ -17,8 +17,8 @@ type Shortcuts struct {
 	Late    []string
 	Horizon clock.Wall
 	// Integers, if set, is offered each batch whose cells are all integers, column by column; nil for one that was not read.
-	// It returns how many of the first rows it has taken; the others follow as rows.
-	Integers func(columns [][]int64) (rows int, err error)
+	// first is the index of its first row. It returns how many of the first rows it has taken; the others follow as rows.
+	Integers func(columns [][]int64, first int64) (rows int, err error)
 }
 
 // tooEarly reports whether a column can be passed over in a row group.
@@ -37,7 +37,7 @@ func (s *Shortcuts) tooEarly(c *columnReader, at *chunk) bool {
 }
 
 // offerIntegers returns how many rows of the batch Integers has taken.
-func (d *Decoder) offerIntegers() (int, error) {
+func (d *Decoder) offerIntegers(first int64) (int, error) {
 	if d.Integers == nil {
 		return 0, nil
 	}
@@ -50,5 +50,5 @@ func (d *Decoder) offerIntegers() (int, error) {
 			d.integers[i] = nil
 		}
 	}
-	return d.Integers(d.integers)
+	return d.Integers(d.integers, first)
 }

@@ -28,7 +28,7 @@ func (r *reader) shortcuts() parquetfile.Shortcuts {
 }
 
 // addBatch adds rows a run of equal keys at a time.
-func (r *reader) addBatch(columns [][]int64) (int, error) {
+func (r *reader) addBatch(columns [][]int64, _ int64) (int, error) {
 	if slices.ContainsFunc(columns[:r.values], func(values []int64) bool { return values == nil }) {
 		return 0, nil
 	}

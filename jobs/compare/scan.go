@@ -29,7 +29,7 @@ func (s *Scanned) Add(other Scanned) {
 func (j *Job) Scan(ctx context.Context, index int, scan sources.Scan, newAdd func(worker int) func(group, record []byte) error) (Scanned, error) {
 	s, readers := j.sides[index], make([]*reader, scan.Workers)
 	request := &sources.Request{Schema: s.wanted, Parser: j.parser, AbsentIsNull: j.IsAbsentNull}
-	request.Shortcuts = func(worker int) parquetfile.Shortcuts { return readers[worker].shortcuts() }
+	request.Shortcuts = func(worker int, _ sources.Origin) parquetfile.Shortcuts { return readers[worker].shortcuts() }
 	err := s.scan(ctx, scan, request, func(worker int) func(table.Row, sources.Origin) error {
 		if readers[worker] == nil {
 			readers[worker] = &reader{

@@ -32,11 +32,18 @@ func TestParquetGivesWhatTextGives(t *testing.T) {
 			text := strings.Join(schema.Names(), ",") + "\n"
 			writer := parts.NewWriter(func() (io.WriteCloser, error) { return os.Create(filepath.Join(dir, side+".parquet")) }, schema, parts.Encoding{Buffer: 8 << 10})
 			for i := range 3000 {
-				id, cents, note, minute := random.Int64N(2000), 100+random.Int64N(2), fmt.Sprint("n", random.IntN(2)), i
+				id, cents, note, minute := random.Int64N(4000), 100+random.Int64N(2), fmt.Sprint("n", random.IntN(2)), i
 				if ties {
 					minute = 0
 				}
-				at := fmt.Sprintf("%s 10:%02d:%02d", []string{"2019-07-30", "2019-07-31", "2019-08-01"}[random.IntN(3)], minute/60, minute%60)
+				day := []string{"2019-07-30", "2019-07-31", "2019-08-01"}[random.IntN(3)]
+				if i%2 == 0 && random.IntN(10) > 0 { // most of these are on both sides, and some have other rows too
+					id, cents, day = int64(i)*2/3, 100, "2019-07-31"
+				}
+				at := fmt.Sprintf("%s 10:%02d:%02d", day, minute/60, minute%60)
+				if i == 2500 {
+					at = "2019/7/31 11:00" // takes its batch out of the integer path
+				}
 				text += fmt.Sprintf("%s,1.%02d,%d,%s\n", note, cents-100, id, at)
 				if err := writer.Write(table.Row{}.AppendString(note).AppendInt(cents).AppendInt(id).AppendString(at)); err != nil {
 					t.Fatal(err)
@@ -74,7 +81,7 @@ func fuseBoth(t *testing.T, dir, suffix string) []string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	lines := []string{fmt.Sprint(summary.Versions, summary.RowsBySrc, summary.Amounts[0].Fused)}
+	lines := []string{fmt.Sprint(summary.Versions, summary.RowsBySrc, summary.KeysByCause, summary.Amounts[0].Fused, summary.Amounts[0].Offline, summary.Amounts[0].Realtime)}
 	for _, folder := range []string{"fused", "discrepancies"} {
 		rows, err := sim.ReadParquet(filepath.Join(options.Out, folder, "dt=20190731"))
 		if err != nil {

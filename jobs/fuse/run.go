@@ -76,7 +76,7 @@ func (j *Job) start(ctx context.Context, gatherer *gatherer) (*Pass, error) {
 	p := &Pass{Job: j, out: out, checks: j.Checks, gatherer: gatherer}
 	expected := j.Size()
 	if gatherer != nil {
-		p.checks, expected = gatherer.checks, gatherer.expected
+		p.checks, expected = gatherer.checks, gatherer.size()
 	}
 	p.set = j.Env.Budget.NewSet(expected)
 	return p, nil
@@ -93,18 +93,33 @@ func (p *Pass) Loader(side sources.Side) *sources.Loader {
 	return p.NewLoader(side, p.checks.Shape, func(worker int) func(key, version []byte) error { return p.set.Writer(worker).Add })
 }
 
-// Finish reads the sides that have not been read, decides every key and commits.
-func (p *Pass) Finish(ctx context.Context) (*reports.Summary, error) {
+// scan says how to read a side on this machine.
+func (p *Pass) scan(side sources.Side, requests ...*sources.Request) sources.Scan {
+	return sources.Scan{Workers: p.Env.Budget.Workers(), Requests: requests, Progress: p.Env.Stage("reading "+side.String(), p.Inputs[side].Size())}
+}
+
+// load reads the sides that have not been read, and returns the tally of any keys that this has settled.
+func (p *Pass) load(ctx context.Context) (*reconcile.Tally, error) {
+	if pairer := p.newPairer(); pairer != nil {
+		return pairer.load(ctx, p)
+	}
 	for i, in := range p.Inputs {
 		if side := sources.Side(i); in != nil && !p.loaded[side] {
-			scan := sources.Scan{Workers: p.Env.Budget.Workers(), Progress: p.Env.Stage("reading "+side.String(), in.Size())}
-			if err := p.scanned.Load(ctx, p.Loader(side), scan); err != nil {
+			if err := p.scanned.Load(ctx, p.Loader(side), p.scan(side)); err != nil {
 				return nil, err
 			}
 		}
 	}
-	tally, err := p.decide(ctx)
+	return reconcile.NewTally(len(p.checks.Amounts)), nil
+}
+
+// Finish reads what is left to read, decides every key and commits.
+func (p *Pass) Finish(ctx context.Context) (*reports.Summary, error) {
+	tally, err := p.load(ctx)
 	if err != nil {
+		return nil, err
+	}
+	if err := p.decide(ctx, tally); err != nil {
 		return nil, p.out.Tx.Explain(err)
 	}
 	return p.out.Commit(ctx, &p.scanned, tally)
@@ -158,10 +173,10 @@ func appendAdded(row table.Row, src int, deleted bool) table.Row {
 // Close finishes the worker's parts.
 func (w *Worker) Close() error { return w.rows.Close() }
 
-func (p *Pass) decide(ctx context.Context) (*reconcile.Tally, error) {
+func (p *Pass) decide(ctx context.Context, tally *reconcile.Tally) error {
 	checks, err := p.Conclude(&p.scanned, p.checks)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	workers := make([]*Worker, p.Env.Budget.Workers())
 	for i := range workers {
@@ -174,16 +189,15 @@ func (p *Pass) decide(ctx context.Context) (*reconcile.Tally, error) {
 	})
 	p.Env.Log.Debug().Int64("spilled_bytes", p.set.Spilled()).Msg("keys decided")
 	if err != nil {
-		return nil, p.NameKey(ctx, nil, err)
+		return p.NameKey(ctx, nil, err)
 	}
 	if p.gatherer != nil {
 		if err := p.gatherer.gather(ctx, p.Env, workers); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	tally := reconcile.NewTally(len(checks.Amounts))
 	for _, w := range workers {
 		tally.Merge(w.Tally)
 	}
-	return tally, parallel.Each(ctx, len(workers), len(workers), func(_ context.Context, _, i int) error { return workers[i].Close() })
+	return parallel.Each(ctx, len(workers), len(workers), func(_ context.Context, _, i int) error { return workers[i].Close() })
 }

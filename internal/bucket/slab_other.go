@@ -1,5 +1,0 @@
-//go:build !linux
-
-package bucket
-
-func newSlab() []byte { return make([]byte, slabSize) }

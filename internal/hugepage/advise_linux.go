@@ -1,0 +1,5 @@
+package hugepage
+
+import "syscall"
+
+func advise(memory []byte) { _ = syscall.Madvise(memory, syscall.MADV_HUGEPAGE) } // only advice
