@@ -41,6 +41,21 @@ type detector struct {
 	start    int    // where the title, header or rows begin
 	declared table.Schema
 	known    map[string]bool // names that a header would hold
+	samples  map[sampling]sample
+}
+
+type sampling struct {
+	dialect
+	at int
+}
+
+// sampleOf reads the head once in each way, since for a small file that is a good part of the work.
+func (d *detector) sampleOf(syntax dialect, at int) sample {
+	key := sampling{syntax, at}
+	if _, ok := d.samples[key]; !ok {
+		d.samples[key] = syntax.sample(d.head, at, maxSampleRows)
+	}
+	return d.samples[key]
 }
 
 // Detect settles a file's layout from its head: the first 256 KB or so, as UTF-8 without
@@ -54,7 +69,7 @@ func Detect(head []byte, whole bool, opts Options, declared table.Schema, hints 
 	if err := checkPlainText(head); err != nil {
 		return nil, err
 	}
-	d := &detector{settings: s, head: head, declared: declared, known: map[string]bool{}}
+	d := &detector{settings: s, head: head, declared: declared, known: map[string]bool{}, samples: map[sampling]sample{}}
 	if end := bytes.LastIndexByte(head, '\n'); !whole && end >= 0 {
 		d.head = head[:end+1]
 	}
@@ -75,7 +90,7 @@ func Detect(head []byte, whole bool, opts Options, declared table.Schema, hints 
 	l.SkipLines = bytes.Count(head[:l.Skip], []byte("\n"))
 	l.Splittable = l.quote == 0 && l.escape == 0
 	l.doubtEscapes = !s.escapeGiven
-	l.nulls = newNullSpellings(opts.Null, l, l.sample(d.head, l.Skip, maxSampleRows), declared)
+	l.nulls = newNullSpellings(opts.Null, l, d.sampleOf(l.dialect, l.Skip), declared)
 	return l, nil
 }
 
@@ -139,7 +154,7 @@ func (d *detector) headerlessLayout() (*Layout, error) {
 		return nil, usage.Errorf("both %s and %s part its rows into %d fields: say which is meant with --delimiter",
 			spell(best.delimiter), spell(rival.delimiter), len(d.declared))
 	}
-	rows := best.sample(d.head, best.Skip, maxSampleRows)
+	rows := d.sampleOf(best.dialect, best.Skip)
 	if d.headerLines == autoHeader && !best.machineMade && rows.startsWithCaptions() {
 		return nil, usage.Errorf("line %d could be a header, but does not name the schema's columns: give --header yes to skip it, or --header no if it is a row", d.lineAt(rows[0].start))
 	}
@@ -155,10 +170,10 @@ func (d *detector) tryHeaderless(delimiter string) (*Layout, int) {
 	l.machineMade = delimiter == hiveDelimiter && width > 1
 	firstLine, _, _ := bytes.Cut(d.head, []byte("\n"))
 	l.keepCR = l.machineMade && !bytes.HasSuffix(firstLine, []byte("\r"))
-	rows := l.sample(d.head, d.start, maxSampleRows)
+	rows := d.sampleOf(l.dialect, d.start)
 	if rfc := d.quoting(delimiter); rfc.quote != l.quote {
 		l.doubtQuotes = true
-		if quoted := rfc.sample(d.head, d.start, maxSampleRows); d.onlyQuotesFit(rows, quoted) {
+		if quoted := d.sampleOf(rfc, d.start); d.onlyQuotesFit(rows, quoted) {
 			l.dialect, l.doubtQuotes, rows = rfc, false, quoted
 		}
 	}

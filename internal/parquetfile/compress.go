@@ -7,7 +7,9 @@ const (
 	minRecords = 2048
 	// pagesBetweenSearches bounds the time spent looking where no plan fits for long.
 	pagesBetweenSearches = 16
-	maxPlannedBytes      = 1 << 20
+	// bytesBeforeSearch spares a small table's columns a search that few pages would follow.
+	bytesBeforeSearch = 512 << 10
+	maxPlannedBytes   = 1 << 20
 )
 
 // A compressor compresses one column's pages: by a recordPlan while one
@@ -16,6 +18,7 @@ type compressor struct {
 	plan  recordPlan // none if its stride is zero
 	ratio float64    // that the plan reached on the page that it was chosen for
 	wait  int        // pages until another search
+	early int        // bytes until the first
 }
 
 // compressScratch is the memory that all columns' compressors share.
@@ -37,7 +40,7 @@ func (c *compressor) compress(s *compressScratch, page []byte, start, count int,
 		}
 	}
 	s.block = s2.EncodeSnappy(resize(s.block, s2.MaxEncodedLen(len(page))), page)
-	if regular && c.wait <= 0 {
+	if c.early -= len(page); regular && c.wait <= 0 && c.early <= 0 {
 		c.search(s, page, start, stride, littleEndian)
 	}
 	return s.block

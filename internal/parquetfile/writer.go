@@ -92,7 +92,7 @@ func NewWriter(out io.Writer, schema table.Schema, options Options) (*Writer, er
 		t := &schema[i].Type
 		w.columns[i] = columnWriter{
 			layout: layoutOf(t, options.Int96), name: schema[i].Name, kind: t, ownBytes: t.IsText() || t.Kind == table.Binary,
-			zone: options.Zone, store: &w.store,
+			zone: options.Zone, store: &w.store, compressor: compressor{early: bytesBeforeSearch},
 			pageBytes: pageBytes, pageRows: min(maxPageRows, pageBytes/2), dictionaryBytes: min(max(share/8, 2<<10), 1<<20),
 		}
 		w.columns[i].borrow(used, i)

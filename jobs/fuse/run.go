@@ -122,6 +122,9 @@ func (p *Pass) Finish(ctx context.Context) (*reports.Summary, error) {
 	if err := p.decide(ctx, tally); err != nil {
 		return nil, p.out.Tx.Explain(err)
 	}
+	if p.Env.Release != nil {
+		p.Env.Release()
+	}
 	return p.out.Commit(ctx, &p.scanned, tally)
 }
 

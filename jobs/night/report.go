@@ -2,9 +2,11 @@ package night
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"path/filepath"
 	"slices"
 
@@ -66,12 +68,11 @@ func (r *run) publishReport(ctx context.Context, day clock.Day, own []*reports.T
 	var earlier reports.Night
 	for _, dir := range tx.Previous().Dirs() {
 		tx.Drop(dir)
-		// A page that has been deleted or damaged is written anew.
-		if err := tx.Explain(readJSON(ctx, target.Root.Join(dir, reports.NightFile), &earlier)); errors.Is(err, publish.ErrLost) {
-			return "", err
-		} else if err != nil {
-			earlier.Tables = nil
+		err := tx.Explain(readJSON(ctx, target.Root.Join(dir, reports.NightFile), &earlier))
+		if errors.Is(err, fs.ErrNotExist) || errors.As(err, new(*json.SyntaxError)) {
 			r.env.Log.Warn().Err(err).Msg("the night's report starts afresh")
+		} else if err != nil {
+			return "", err
 		}
 	}
 	night, dir := reports.NewNight(day, r.withOthers(own, earlier.Tables)), r.partition(day)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sync"
 
 	"dayclose/internal/parallel"
 	"dayclose/jobs"
@@ -49,6 +50,9 @@ func onlySparkSees(paths ...[]string) bool {
 // lookups is how many tables are planned at once. On a remote store that is mostly waiting.
 const lookups = 8
 
+// publishers is how many tables may wait for their store to commit, while others have the workers.
+const publishers = 6
+
 // perform runs small tasks side by side, one on each worker, and then the others one by one, on all.
 // It fails only if ctx ends.
 func (r *run) perform(ctx context.Context, stage string, tasks []task) error {
@@ -57,10 +61,14 @@ func (r *run) perform(ctx context.Context, stage string, tasks []task) error {
 	if split < 0 || split == len(tasks)-1 {
 		split = len(tasks)
 	}
-	large, small, lane := tasks[:split], tasks[split:], r.env.Lane()
+	large, small := tasks[:split], tasks[split:]
 	if len(small) > 0 {
-		advance := r.env.Stage(stage, int64(len(small)))
-		forEach(ctx, workers, small, func(t task) {
+		advance, busy := r.env.Stage(stage, int64(len(small))), make(chan struct{}, workers)
+		forEach(ctx, workers+publishers, small, func(t task) {
+			busy <- struct{}{}
+			lane := r.env.Lane()
+			lane.Release = sync.OnceFunc(func() { <-busy })
+			defer lane.Release()
 			t.run(ctx, lane)
 			advance(1)
 		})
