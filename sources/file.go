@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"slices"
 	"sync"
 
@@ -95,7 +96,7 @@ func (f *file) openInto(ctx context.Context, o *opened) error {
 		f.found, o.Reader = &description{}, bytes.NewReader(nil)
 		return nil
 	}
-	stream, err := f.path.Stream(ctx, 0)
+	stream, err := f.stream(ctx, 0)
 	if err != nil {
 		return err
 	}
@@ -139,6 +140,16 @@ func (f *file) openInto(ctx context.Context, o *opened) error {
 		_, err = io.CopyN(io.Discard, o.Reader, int64(f.layout.Skip))
 	}
 	return err
+}
+
+var errVanished = errors.New("the file was listed, but is not there")
+
+func (f *file) stream(ctx context.Context, offset int64) (io.ReadCloser, error) {
+	stream, err := f.path.Stream(ctx, offset)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%w: %w", errVanished, err)
+	}
+	return stream, err
 }
 
 // failing is a reader that gives back an error met while looking ahead.

@@ -21,12 +21,6 @@ func ExpandDate(text string, day clock.Day) string {
 	return strings.NewReplacer("{yyyymmdd}", day.Compact(), "{yyyy-mm-dd}", day.String()).Replace(text)
 }
 
-// PartitionDay reads the name of a date partition, such as dt=20190731 or 2019-07-31.
-func PartitionDay(name string) (clock.Day, bool) {
-	day, err := clock.ParseDay(name[strings.IndexByte(name, '=')+1:])
-	return day, err == nil
-}
-
 // ErrMissing marks an input that is not there.
 var ErrMissing = errors.New("a missing input is not a day without changes: wait for it, or create its empty folder")
 
@@ -37,8 +31,9 @@ type finder struct {
 	seen     map[string]bool
 
 	day         clock.Day
-	nextDay     bool // what is missing or unfinished is no error
-	partitioned bool // a folder of date partitions was met
+	nextDay     bool     // what is missing or unfinished is no error
+	partitioned bool     // a folder of date partitions was met
+	notYet      []string // the next day's partitions that such folders lack
 }
 
 func (f *finder) findDay(ctx context.Context) error {
@@ -83,6 +78,10 @@ func (f *finder) findNextDay(ctx context.Context) error {
 			}
 		}
 	}
+	// Where all lack it, the summary says that the log ends before midnight.
+	if len(f.notYet) > 0 && slices.ContainsFunc(f.in.Parts, func(p *Part) bool { return p.NextDay }) {
+		f.in.note("a part of the next day's log is missing: %s", listNames(slices.Compact(slices.Sorted(slices.Values(f.notYet)))))
+	}
 	return nil
 }
 
@@ -99,9 +98,10 @@ func (f *finder) find(ctx context.Context, text string) error {
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		return err
 	case err == nil || !isPattern(text):
-		_, dated := PartitionDay(root.Base())
+		// A bare date may be the name of a working folder, with partitions of its own.
+		_, dated := partitionOf(root.Base())
 		f.in.roots = append(f.in.roots, root)
-		return f.walk(ctx, root, dated)
+		return f.walk(ctx, root, dated && strings.Contains(root.Base(), "="))
 	}
 	matches, err := glob(ctx, root)
 	if err == nil && len(matches) == 0 {
@@ -110,6 +110,7 @@ func (f *finder) find(ctx context.Context, text string) error {
 	if err != nil {
 		return err
 	}
+	f.noteSeveralDays(root, matches)
 	for _, match := range matches {
 		f.in.roots = append(f.in.roots, match.Path)
 		if err := f.checkFinished(ctx, match.Path.Dir()); err != nil {
@@ -175,6 +176,9 @@ func (f *finder) walk(ctx context.Context, folder store.Path, dated bool) error 
 		entries, err = folder.List(ctx)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
+		if f.nextDay { // the folders beside it may be there
+			return nil
+		}
 		return fmt.Errorf("%s does not exist; %w", folder, ErrMissing)
 	}
 	if err != nil {
@@ -199,14 +203,14 @@ func (f *finder) take(ctx context.Context, folder store.Path, entries []store.En
 	for _, entry := range entries {
 		name := entry.Path.Base()
 		var err error
-		_, isDay := PartitionDay(name)
+		_, isDay := partitionOf(name)
 		staged := dataXStaging.FindStringSubmatch(name)
 		switch {
 		case name == "_temporary":
 			err = f.unfinished(entry.Path)
 		case isHidden(name):
 		case entry.Dir && staged != nil:
-			if day, isDay := PartitionDay(staged[1]); !isDay || day == f.day || f.in.AllDays {
+			if day, isDay := partitionOf(staged[1]); !isDay || day == f.day || f.in.AllDays {
 				err = f.unfinished(entry.Path)
 			}
 		case entry.Dir && acidFolder.MatchString(name):
@@ -223,10 +227,15 @@ func (f *finder) take(ctx context.Context, folder store.Path, entries []store.En
 	if len(days) > 0 {
 		return f.takePartition(ctx, folder, days, others)
 	}
+	if !dated && !f.in.AllDays {
+		if nested, err := f.takeNested(ctx, folder, others); nested || err != nil {
+			return err
+		}
+	}
 	for _, entry := range others {
 		var err error
 		if entry.Dir {
-			_, isDay := PartitionDay(entry.Path.Base())
+			_, isDay := partitionOf(entry.Path.Base())
 			err = f.walk(ctx, entry.Path, isDay || dated && !isPattern(folder.String()))
 		} else {
 			err = f.addFile(entry)
@@ -236,32 +245,6 @@ func (f *finder) take(ctx context.Context, folder store.Path, entries []store.En
 		}
 	}
 	return nil
-}
-
-// takePartition reads the day's partition among those of a folder.
-func (f *finder) takePartition(ctx context.Context, folder store.Path, days, others []store.Entry) error {
-	f.partitioned = true
-	for _, other := range others {
-		if !other.Dir && other.Size > 0 {
-			return fmt.Errorf("%s lies beside the date partitions of %s, so its day is unknown; move it, or name the partition itself", other.Path.Base(), folder)
-		}
-	}
-	name := days[0].Path.Base()
-	days = slices.DeleteFunc(days, func(entry store.Entry) bool {
-		day, _ := PartitionDay(entry.Path.Base())
-		return day != f.day
-	})
-	switch len(days) {
-	case 0:
-		prefix, spelled := name[:strings.IndexByte(name, '=')+1], f.day.Compact()
-		if strings.Contains(name[len(prefix):], "-") {
-			spelled = f.day.String()
-		}
-		return f.walk(ctx, folder.Join(prefix+spelled), true)
-	case 1:
-		return f.walk(ctx, days[0].Path, true)
-	}
-	return fmt.Errorf("%s has both %s and %s; name the one to read", folder, days[0].Path.Base(), days[1].Path.Base())
 }
 
 func (f *finder) unfinished(p store.Path) error {

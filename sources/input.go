@@ -7,6 +7,7 @@ package sources
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -66,6 +67,11 @@ type Part struct {
 
 	number uint32
 	reader partReader
+}
+
+// inFlux reports whether an error only shows that the part's writer is still at work.
+func (p *Part) inFlux(err error) bool {
+	return p.NextDay && (isCutOff(err) || errors.Is(err, errVanished))
 }
 
 // A partReader is what each kind of part must do.
@@ -135,7 +141,7 @@ func (in *Input) describe(ctx context.Context) error {
 			break
 		}
 		found, err := part.reader.describe(ctx)
-		if err != nil && !(part.NextDay && isCutOff(err)) {
+		if err != nil && !part.inFlux(err) {
 			return err
 		}
 		if err == nil && found.format != "" {

@@ -54,6 +54,9 @@ func (l *Loader) Request(workers int) *Request {
 	}
 	l.workers = make([]*loading, workers)
 	l.request = &Request{Schema: schema, Parser: l.Shape.Parser, AbsentIsNull: l.AbsentIsNull, Table: l.Table}
+	if l.Input.Log {
+		l.request.Until = l.Shape.Parser.Clock.Zone.Start(l.Input.Day+1) + clock.Instant(l.Input.Lookahead.Microseconds())
+	}
 	l.request.NewSink = func(worker int) Sink {
 		w := &loading{Loader: l, add: l.NewAdd(worker), version: Version{Side: l.Side}}
 		if l.workers[worker] = w; l.Input.IsHBase() {
@@ -61,9 +64,7 @@ func (l *Loader) Request(workers int) *Request {
 		} else if !l.Input.Log {
 			return w.row
 		}
-		zone := l.Shape.Parser.Clock.Zone
-		w.dayStart = zone.Start(l.Input.Day)
-		w.until = zone.Start(l.Input.Day+1) + clock.Instant(l.Input.Lookahead.Microseconds())
+		w.dayStart, w.until = l.Shape.Parser.Clock.Zone.Start(l.Input.Day), l.request.Until
 		return w.change
 	}
 	return l.request

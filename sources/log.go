@@ -158,6 +158,7 @@ func (s *scanner) route(ctx context.Context, decoder *changelog.Decoder, index i
 	}
 	return &changelog.Table{
 		Schema: request.Schema, Parser: request.Parser, AbsentIsNull: request.AbsentIsNull, Extra: request.noteExtra, Fail: fail,
+		Until: request.Until,
 		Emit: func(change *changelog.Change) error {
 			err := refusal
 			if err == nil && !failed {
@@ -204,6 +205,14 @@ func (c *Contents) Count(name TableName) (own, others int64) {
 		}
 	}
 	return own, others
+}
+
+// OnlyFrom reports whether a table has changes, and all of them are from an instant on.
+func (c *Contents) OnlyFrom(name TableName, from clock.Instant) bool {
+	own, _ := c.Count(name)
+	return own > 0 && !slices.ContainsFunc(c.Tables, func(a changelog.Activity) bool {
+		return name.Matches(a.Database, a.Table) && (a.Snapshots > 0 || a.Earliest < from)
+	})
 }
 
 // CheckOne refuses a name that is no pattern and matches several tables. A scan does that

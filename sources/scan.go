@@ -26,6 +26,7 @@ type Request struct {
 	Parser       *table.Parser
 	AbsentIsNull func(column string) bool // may be nil
 	Table        TableName                // in a change log
+	Until        clock.Instant            // see changelog.Table
 	NewSink      func(worker int) Sink
 	// Shortcuts, if set, is asked before each range of Parquet rows, once the worker has its sink.
 	Shortcuts func(worker int, group Origin) parquetfile.Shortcuts
@@ -158,9 +159,9 @@ func (in *Input) splits(ctx context.Context, slice, shares int) ([]split, error)
 	return slices.Concat(byPart...), err
 }
 
-// tolerate forgives a file of the next day for ending early.
+// tolerate forgives a file of the next day for ending early, or for having been renamed since it was listed.
 func (in *Input) tolerate(part *Part, err error) error {
-	if part.NextDay && isCutOff(err) {
+	if part.inFlux(err) {
 		in.skip(part.Name)
 		return nil
 	}

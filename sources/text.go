@@ -84,7 +84,7 @@ func (r byteRange) read(ctx context.Context, buffer *[]byte, each func(chunk []b
 			start = int64(r.layout.Skip)
 		}
 	}
-	text, err := r.path.Stream(ctx, start)
+	text, err := r.stream(ctx, start)
 	if err != nil {
 		return err
 	}

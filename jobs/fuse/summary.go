@@ -38,14 +38,15 @@ func (j *Job) summarize(scanned *Scanned, tally *reconcile.Tally, root store.Pat
 	}
 	for side, in := range j.Inputs {
 		if in != nil {
-			j.describeSide(s, sources.Side(side), &scanned.Sides[side])
+			j.describeSide(s, sources.Side(side), scanned)
 		}
 	}
 	j.listUnchecked(s, scanned)
 	return s, nil
 }
 
-func (j *Job) describeSide(s *reports.Summary, side sources.Side, loaded *sources.Loaded) {
+func (j *Job) describeSide(s *reports.Summary, side sources.Side, scanned *Scanned) {
+	loaded := &scanned.Sides[side]
 	input := reports.DescribeInput(side.String(), j.Inputs[side])
 	input.Versions = loaded.Versions
 	input.LeftOut = slices.DeleteFunc(slices.Clone(loaded.Extra), func(name string) bool { return j.Checks.Shape.Schema.Index(name) >= 0 })
@@ -55,6 +56,8 @@ func (j *Job) describeSide(s *reports.Summary, side sources.Side, loaded *source
 	}
 	if loaded.Versions == loaded.TooLate {
 		s.Warn("the %s side is empty", side)
+	} else if j.Inputs[side].Log && scanned.Log.OnlyFrom(j.InLog, j.Checks.Shape.Parser.Clock.Zone.Start(j.Day+1)) {
+		s.Warn("the %s side is empty until midnight", side)
 	}
 	if len(input.LeftOut) > 0 {
 		s.Warn("the %s side has fields that the schema lacks, which were left out: %s", side, strings.Join(input.LeftOut, ", "))

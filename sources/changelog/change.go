@@ -73,6 +73,9 @@ type Table struct {
 	Schema       table.Schema
 	Parser       *table.Parser
 	AbsentIsNull func(column string) bool
+	// Until, unless zero, is the commit time from which changes are emitted unread, without their
+	// rows. What a later day does to the table must not stop an earlier one.
+	Until clock.Instant
 	// Emit receives each change. Its error ends the decoding.
 	Emit func(*Change) error
 	// Fail receives a fault in one of this table's messages. If it returns nil, decoding

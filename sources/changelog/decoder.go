@@ -194,6 +194,11 @@ func (d *Decoder) deliver() error {
 		return t.Emit(c)
 	case !d.wanted:
 		return nil
+	case t.Until != 0 && c.Commit >= t.Until:
+		for i := 0; i < max(d.after.count, 1) && err == nil; i++ {
+			err = t.Emit(c)
+		}
+		return err
 	}
 	return d.emitRows(t, c)
 }
