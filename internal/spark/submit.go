@@ -101,6 +101,9 @@ func explain(log io.Reader) (cause string, failure error) {
 	lines.Buffer(nil, 16<<20)
 	for lines.Scan() {
 		line := lines.Text()
+		if strings.Contains(line, "Job aborted") {
+			failure = nil // an earlier one may have passed when its task was retried; the fatal one is quoted next
+		}
 		if found := failureMark.FindStringSubmatch(line); found != nil {
 			message, _ := base64.StdEncoding.DecodeString(found[2])
 			if failure = errors.New(string(message)); found[1] == "usage" {

@@ -81,7 +81,14 @@ func explainDay(ctx context.Context, env *jobs.Env, options *Options, flags *pfl
 		options.Mask = append(options.Mask, masked...) // what the run hid stays hidden
 	}
 	job, err := fuse.Plan(ctx, env, options.Options)
-	if run != nil && (errors.Is(err, sources.ErrMissing) || errors.Is(err, jobs.ErrNeedsSpark) || errors.Is(err, fs.ErrNotExist) || err == nil && run.lostInputs(job)) {
+	if run != nil && errors.Is(err, jobs.ErrNeedsSpark) {
+		result, err := run.explain(ctx, env, options, keys)
+		if err == nil {
+			result.Notes[0] = "the run read a Hive table, which only Spark can, so this is its stored result, without a timeline"
+		}
+		return result, err
+	}
+	if run != nil && (errors.Is(err, sources.ErrMissing) || errors.Is(err, fs.ErrNotExist) || err == nil && run.lostInputs(job)) {
 		return run.explain(ctx, env, options, keys)
 	}
 	if err != nil {

@@ -52,7 +52,7 @@ func (d *desk) write(name, content string) string {
 func (d *desk) exits(status int, args ...string) string {
 	d.Helper()
 	var printed bytes.Buffer
-	cmd := exec.Command(d.binary, append(args, "--log-level", "warn", "--temp-dir", d.dir)...)
+	cmd := exec.Command(d.binary, append(args, "--log-level", "error", "--temp-dir", d.dir)...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = d.dir, d.spark.Env, &printed, &printed
 	if err := cmd.Run(); cmd.ProcessState.ExitCode() != status {
 		logs, _ := filepath.Glob(d.path("dayclose-spark-*/spark.log"))
