@@ -127,7 +127,7 @@ func TestValues(t *testing.T) {
 		{`{"type":"long","logicalType":"timestamp-micros"}`, evening, "datetime(6)", "1|2019-07-31 20:00:00.000001"},
 		{`{"type":"long","logicalType":"time-micros"}`, -100 * time.Hour, "time", "1|-100:00:00"},
 
-		{decimal, big.NewRat(1, 1000), "decimal(9,2)", "row 1, column v: cannot read 0.001 as DECIMAL(9,2): it has more decimals"},
+		{decimal, big.NewRat(1, 1000), "decimal(9,2)", `row 1, column v: cannot read "0.001" as DECIMAL(9,2): it has more decimals`},
 		{`"long"`, int64(1) << 40, "int", "too large"},
 		{`"long","sqlType":"91"`, int64(1564531200000), "date", "check --tz"},
 		{`"long","sqlType":"93"`, int64(1) << 62, "datetime", "year is not between"},

@@ -96,7 +96,7 @@ func (d *Decoder) convert(to, own *table.Type) (table.Row, error) {
 		// This also catches a value that is wider than its own type says.
 		row, err := d.row.AppendNumber(to, n)
 		if err != nil {
-			err = fmt.Errorf("cannot read %s as %s: %w", n, to, err)
+			err = fmt.Errorf("cannot read %q as %s: %w", n, to, err)
 		}
 		return row, err
 	}

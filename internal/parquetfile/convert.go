@@ -91,7 +91,7 @@ func (c *converter) appendNatural(row table.Row, cell table.Cell) (table.Row, er
 		n, _ := from.Number(cell)
 		longer, err := row.AppendNumber(to, n)
 		if err != nil {
-			return row, fmt.Errorf("cannot read %s as %s: %w", n, to, err)
+			return row, fmt.Errorf("cannot read %q as %s: %w", n, to, err)
 		}
 		return longer, nil
 	}
@@ -125,7 +125,7 @@ func (c *converter) appendEpoch(row table.Row, n int64) (table.Row, error) {
 	w, err := c.from.wallOfInteger(n, c.parser.Clock)
 	switch {
 	case err != nil:
-		return row, fmt.Errorf("cannot read %d as %s: %w", n, c.to, err)
+		return row, fmt.Errorf(`cannot read "%d" as %s: %w`, n, c.to, err)
 	case c.to.Kind == table.Int: // a YEAR, which Sqoop takes for its first day
 		return row.AppendInt(int64(w.Time().Year())), nil
 	case c.to.Kind == table.Time: // which Sqoop puts on 1970-01-01
@@ -152,7 +152,7 @@ func (c *converter) checkFloat(f float64) error {
 		digits = 6
 	}
 	if (c.to.Kind == table.Int || c.to.Kind == table.Decimal) && math.Abs(f) >= math.Pow10(digits-c.to.Scale) {
-		return fmt.Errorf("the file holds %v as %s, which may have lost digits of the %s; extract the column as a decimal or a string, or declare it as %[2]s in --schema",
+		return fmt.Errorf(`the file holds "%v" as %s, which may have lost digits of the %s; extract the column as a decimal or a string, or declare it as %[2]s in --schema`,
 			f, &c.from.natural, c.to)
 	}
 	return nil

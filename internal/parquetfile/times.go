@@ -155,10 +155,10 @@ func wallAt(at clock.Instant, zone *clock.Zone, oldJava bool) (clock.Wall, error
 func appendInt96(dst []byte, w clock.Wall, zone *clock.Zone) ([]byte, error) {
 	at := zone.Instant(w)
 	if zone.Wall(at) != w {
-		return dst, fmt.Errorf("the clock in %s skipped %s, so INT96 cannot hold it; check --tz, or use --time-encoding text", zone, w)
+		return dst, fmt.Errorf("the clock in %s skipped %q, so INT96 cannot hold it; check --tz, or use --time-encoding text", zone, w)
 	}
 	if at < start1900 {
-		return dst, fmt.Errorf("Hive and Spark read an INT96 as early as %s differently; use --time-encoding text", w)
+		return dst, fmt.Errorf("Hive and Spark read an INT96 as early as %q differently; use --time-encoding text", w)
 	}
 	day := clock.Wall(at).Day()
 	dst = binary.LittleEndian.AppendUint64(dst, uint64(clock.Wall(at)-day.Start())*1000)

@@ -69,12 +69,12 @@ func TestWriterRefusesWhatWouldReadBackWrong(t *testing.T) {
 		kind table.Type
 		row  table.Row
 	}{
-		"skipped 1988-04-17 02:30:00": {datetime, at("1988-04-17 02:30:00")},
-		"as early as 1000-01-01":      {datetime, at("1000-01-01")},
-		"DATE as early as 1582-10-14": {date, table.Row{}.AppendInt(int64(gregorianStart - 1))},
-		"does not fit INT":            {integer, table.Row{}.AppendInt(1 << 31)},
-		"more cells":                  {text, table.Row{0, 0}},
-		"fewer cells":                 {text, nil},
+		`skipped "1988-04-17 02:30:00"`: {datetime, at("1988-04-17 02:30:00")},
+		`as early as "1000-01-01`:       {datetime, at("1000-01-01")},
+		"DATE as early as 1582-10-14":   {date, table.Row{}.AppendInt(int64(gregorianStart - 1))},
+		"does not fit INT":              {integer, table.Row{}.AppendInt(1 << 31)},
+		"more cells":                    {text, table.Row{0, 0}},
+		"fewer cells":                   {text, nil},
 	} {
 		w := must(NewWriter(io.Discard, schemaOf(c.kind), int96))
 		if err := w.Write(c.row); err == nil || !strings.Contains(err.Error(), want) || w.Close() == nil {

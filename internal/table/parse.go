@@ -105,7 +105,7 @@ func (r Row) AppendTime(t *Type, w clock.Wall) (Row, error) {
 	case t.Kind == DateTime:
 		return r.AppendInt(int64(w)), nil
 	case w != w.Day().Start():
-		return r, fmt.Errorf("%s has a time of day; if the file holds instants, check --tz", w)
+		return r, fmt.Errorf("%q has a time of day; if the file holds instants, check --tz", w)
 	}
 	return r.AppendInt(int64(w.Day())), nil
 }
@@ -173,6 +173,9 @@ func appendExact(row Row, t *Type, text []byte) (Row, error) {
 	}
 	n, err := ParseNumber(plain)
 	if err != nil {
+		if _, isTime := clock.ParseSQL(text); isTime {
+			err = errors.New("it is a time, which Sqoop's Parquet and Avro hold as a bare integer; give MySQL's CREATE TABLE with --schema")
+		}
 		return row, err
 	}
 	if roundedShape.Match(plain) && n.scale == 0 && n.Abs().Cmp(NewNumber(1e11, 0)) >= 0 {

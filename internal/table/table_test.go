@@ -60,7 +60,7 @@ func TestSpellings(t *testing.T) {
 			" +100 ": "100.00", "1.5E2": "150.00", "1,234.50": "1234.50", "1.234,5": "1234.50", "1\u00a0234,5": "1234.50", "1,234,567": "1234567.00",
 			"1,234": "!thousands", "0.001": "!does not round", "1e16": "!too large", "1.23457E+14": "!spreadsheet", "¥5": "!not a number", "": "!not a number",
 		},
-		integer:                              {"true": "1", "7.00": "7", "2147483648": "!too large", "2019-01-01": "!not a number"},
+		integer:                              {"true": "1", "7.00": "7", "2147483648": "!too large", "2019-01-01": "!it is a time", "x": "!not a number"},
 		{Kind: Int, Bits: 32, MySQL: "year"}: {"2019-01-01": "2019"},
 		double:                               {"1.23456789E7": "12345678.9", "-0.0": "0", "NaN": "!not a number", "0x10p0": "!not a number", "1e999": "!not a number"},
 		float:                                {"0.1": "0.1"},

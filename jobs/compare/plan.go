@@ -57,7 +57,8 @@ func parsePairs(flag, example string, settings []string) ([]pair, error) {
 }
 
 // Plan checks the options and finds the inputs. It writes nothing, and does not look at --out.
-func Plan(ctx context.Context, env *jobs.Env, options Options) (*Job, error) {
+func Plan(ctx context.Context, env *jobs.Env, options Options) (_ *Job, err error) {
+	defer func() { err = jobs.HideValues(options.Mask, err) }()
 	j := &Job{Options: options, Env: env}
 	if err := j.checkFlags(); err != nil {
 		return nil, err

@@ -10,6 +10,7 @@ import (
 	"dayclose/internal/clock"
 	"dayclose/internal/parquetfile"
 	"dayclose/internal/table"
+	"dayclose/jobs"
 	"dayclose/reconcile"
 	"dayclose/sources"
 )
@@ -48,7 +49,7 @@ func (j *Job) Scan(ctx context.Context, index int, scan sources.Scan, newAdd fun
 			scanned.Add(r.Scanned)
 		}
 	}
-	return scanned, err
+	return scanned, jobs.HideValues(j.Mask, err)
 }
 
 // A reader adds up one worker's rows of a side.

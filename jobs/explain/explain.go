@@ -60,7 +60,7 @@ func Run(ctx context.Context, env *jobs.Env, options *Options, flags *pflag.Flag
 	if err == nil && options.Zipper != "" {
 		err = result.addHistory(ctx, env, options)
 	}
-	return result, err
+	return result, jobs.HideValues(options.Mask, err)
 }
 
 func explainDay(ctx context.Context, env *jobs.Env, options *Options, flags *pflag.FlagSet, keys []string) (*Result, error) {

@@ -35,7 +35,8 @@ func Run(ctx context.Context, env *jobs.Env, options Options) (*reports.Summary,
 }
 
 // Run closes the planned day.
-func (j *Job) Run(ctx context.Context) (*reports.Summary, error) {
+func (j *Job) Run(ctx context.Context) (_ *reports.Summary, err error) {
+	defer func() { err = jobs.HideValues(j.Mask, err) }()
 	gatherer, err := j.newGatherer(ctx)
 	if err != nil {
 		return nil, err

@@ -85,7 +85,7 @@ func (w sparkWork) Scan(ctx context.Context, slice sources.Scan, add func(key, v
 		}
 		loader := w.NewLoader(sources.Side(side), w.Checks.Shape, func(int) func(key, version []byte) error { return add })
 		if err := scanned.Load(ctx, loader, slice); err != nil {
-			return nil, err
+			return nil, jobs.HideValues(w.Mask, err)
 		}
 	}
 	return scanned, nil

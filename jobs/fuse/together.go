@@ -68,7 +68,7 @@ func ReadTogether(ctx context.Context, env *jobs.Env, together []*Job) []Rest {
 	for i := range rests {
 		if p := rests[i].pass; p != nil {
 			p.loaded[sources.Realtime] = true
-			rests[i].err = cmp.Or(p.scanned.Add(loaders[i], cmp.Or(contents, &sources.Contents{})), scanErr)
+			rests[i].err = jobs.HideValues(p.Mask, cmp.Or(p.scanned.Add(loaders[i], cmp.Or(contents, &sources.Contents{})), scanErr))
 			if rests[i].err != nil {
 				rests[i].Close()
 			}
@@ -109,7 +109,8 @@ func (r *Rest) Finish(ctx context.Context, env *jobs.Env) (*reports.Summary, err
 	defer r.Close()
 	r.pass.Env = env
 	r.pass.set.MoveTo(env.Budget)
-	return r.pass.Finish(ctx)
+	summary, err := r.pass.Finish(ctx)
+	return summary, jobs.HideValues(r.pass.Mask, err)
 }
 
 // Close gives the job up, unless it has been finished.
