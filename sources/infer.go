@@ -1,14 +1,12 @@
 package sources
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"dayclose/internal/clock"
 	"dayclose/internal/table"
 	"dayclose/sources/changelog"
 )
@@ -18,42 +16,11 @@ type Inferred struct {
 	Schema table.Schema // empty if no input has content
 	Key    []string     // where a log names it
 	Table  string       // where a log names it
-	looks  map[string]look
-}
+	// Doubt, if set, is why the inputs' keys may not meet unless a statement declares them.
+	Doubt error
 
-// A look is what the first values of an untyped column could all be.
-type look struct {
-	values, numbers, times, withHours int
-	// wholes are numbers without a fraction, and dressed those of them that are spelled as 1001.0 or 1,001,000.
-	wholes, dressed int
-}
-
-func (l *look) add(cell table.Cell, parser *table.Parser) {
-	if len(cell) == 0 || strings.EqualFold(string(cell), "null") {
-		return
-	}
-	l.values++
-	onlyDigits := len(bytes.Trim(cell, "-0123456789")) == 0
-	if table.LooksNumeric(cell) {
-		l.numbers++
-		if _, err := parser.Append(nil, &table.Type{Kind: table.Int, Bits: 64}, cell); err == nil {
-			if l.wholes++; !onlyDigits {
-				l.dressed++
-			}
-		}
-	} else if l.times == l.values-1 && len(bytes.Trim(cell, "0123456789")) > 0 {
-		if at, err := parser.Clock.Parse(cell); err == nil {
-			if l.times++; at != clock.NoWall && bytes.Contains(cell, []byte(":")) {
-				l.withHours++
-			}
-		}
-	}
-}
-
-// LooksNumeric reports whether an untyped column is an amount. A few dirty cells, or only NULLs so far, must not
-// take it out of the comparison.
-func (i *Inferred) LooksNumeric(column string) bool {
-	return i != nil && 2*i.looks[column].numbers >= i.looks[column].values
+	looks   map[string]look
+	unified map[string]bool // the columns that got a type so that their spellings meet
 }
 
 // Columns returns the columns that the input's files or messages name, with the types that they declare.
@@ -77,6 +44,8 @@ func (in *Input) Columns(ctx context.Context, name TableName) (*Inferred, error)
 		}
 		return &Inferred{Schema: schema}, nil
 	}
+	// pandas saves its unnamed index as a column.
+	schema = slices.DeleteFunc(schema, func(c table.Column) bool { return strings.HasPrefix(c.Name, "__index_level_") })
 	described, err := in.describeAll(ctx)
 	if err != nil {
 		return nil, err
@@ -143,7 +112,7 @@ func (in *Input) inferFromMessages(ctx context.Context, format changelog.Format,
 // Infer finds one schema for inputs of the same table. The first that has content gives the
 // columns, and each may tell their types. key names the key's columns, if they are known.
 func Infer(ctx context.Context, parser *table.Parser, name TableName, key []string, inputs ...*Input) (*Inferred, error) {
-	all := &Inferred{looks: map[string]look{}}
+	all := &Inferred{looks: map[string]look{}, unified: map[string]bool{}}
 	for _, in := range inputs {
 		found, err := in.Columns(ctx, name)
 		if err == nil {
@@ -169,22 +138,34 @@ func Infer(ctx context.Context, parser *table.Parser, name TableName, key []stri
 	}
 	for i := range all.Schema {
 		column := &all.Schema[i]
-		seen := all.looks[column.Name]
 		isKey := slices.ContainsFunc(key, func(name string) bool { return table.FoldName(name) == column.Name })
-		switch kind := column.Type.Kind; {
-		case seen.values == 0:
-		case seen.times == seen.values && (kind == table.Int || kind == table.Untyped && isKey):
-			// Sqoop stores times as bare integers; and a key must have one spelling, or its rows would not meet.
-			if column.Type = (table.Type{Kind: table.Date}); seen.withHours > 0 {
-				column.Type.Kind = table.DateTime
-			}
-		case seen.wholes == seen.values && seen.dressed > 0 && kind == table.Untyped && isKey:
-			column.Type = table.Type{Kind: table.Int, Bits: 64}
-		case seen.numbers == seen.values && kind == table.Bool: // TINYINT(1), which Sqoop makes a boolean
-			column.Type = table.Type{Kind: table.Int, Bits: 32}
+		seen := all.looks[column.Name]
+		if isKey && len(inputs) > 1 && seen.paddedInPart(&column.Type) {
+			all.Doubt = fmt.Errorf("key column %s has leading zeros in some rows and not in others, so 007 and 7 could be one key or two: "+
+				"declare it as a number or as text with --schema", column.Name)
+		}
+		if unified, ok := seen.unify(&column.Type, isKey); ok {
+			column.Type, all.unified[column.Name] = unified, true
 		}
 	}
 	return all, nil
+}
+
+// Refine returns a Hive statement's columns with the types that the inputs need. Sqoop declares
+// times as STRING or BIGINT, and their spellings must meet.
+func (i *Inferred) Refine(declared table.Schema) table.Schema {
+	refined := slices.Clone(declared)
+	for at := range refined {
+		column := &refined[at]
+		found := i.Schema.Index(column.Name)
+		if found < 0 || !i.Schema[found].Type.IsTime() {
+			continue
+		}
+		if kind := column.Type.Kind; kind == table.Int || kind == table.Untyped && i.unified[column.Name] {
+			column.Type = i.Schema[found].Type
+		}
+	}
+	return refined
 }
 
 var errSampled = errors.New("enough rows")
@@ -194,6 +175,11 @@ func (in *Input) sample(ctx context.Context, schema table.Schema, parser *table.
 	untyped := slices.DeleteFunc(slices.Clone(schema), func(c table.Column) bool { return c.Type.Kind != table.Untyped })
 	if len(untyped) == 0 {
 		return nil
+	}
+	for _, column := range untyped {
+		seen := looks[column.Name]
+		seen.nextInput()
+		looks[column.Name] = seen
 	}
 	rows := 0
 	sink := func(change *changelog.Change, _ []byte, _ Origin) error {

@@ -37,7 +37,8 @@ type Job struct {
 }
 
 // Plan checks the options and finds the inputs. It writes nothing, and does not look at --out.
-func Plan(ctx context.Context, env *jobs.Env, options Options) (*Job, error) {
+func Plan(ctx context.Context, env *jobs.Env, options Options) (_ *Job, err error) {
+	defer func() { err = jobs.HideValues(options.Mask, err) }()
 	j := &Job{Options: options, Env: env, InLog: sources.TableName(options.Table)}
 	parser, err := j.checkFlags()
 	if err != nil {
@@ -143,10 +144,20 @@ func (j *Job) findShape(ctx context.Context, parser *table.Parser, declared *ddl
 		if schema = declared.Columns; len(roles.Key) == 0 {
 			roles.Key = declared.Key
 		}
+		if declared.Hive {
+			var err error
+			if inferred, err = j.sampleForHive(ctx, parser, roles.Key); err != nil {
+				return nil, nil, err
+			}
+			schema = inferred.Refine(schema)
+		}
 	} else {
 		var err error
 		if inferred, err = sources.Infer(ctx, parser, j.InLog, roles.Key, j.given()...); err != nil {
 			return nil, nil, err
+		}
+		if inferred.Doubt != nil {
+			return nil, nil, inferred.Doubt
 		}
 		if schema = inferred.Schema; len(schema) == 0 {
 			return nil, nil, usage.Errorf("no input has a row of the table, so its columns are unknown: give --schema, or check --table")
@@ -169,6 +180,22 @@ func (j *Job) findShape(ctx context.Context, parser *table.Parser, declared *ddl
 	}
 	shape, err := sources.NewShape(schema, roles, parser)
 	return shape, inferred, err
+}
+
+// sampleForHive looks at the first rows for what a Hive statement does not tell. Finding a table's rows in
+// a shared log can take a whole read, so the extract speaks for both unless its times are integers.
+func (j *Job) sampleForHive(ctx context.Context, parser *table.Parser, key []string) (*sources.Inferred, error) {
+	updatedAt := cmp.Or(j.Roles.UpdatedAt, "update_time")
+	spelledOut := func(schema table.Schema) bool {
+		at := schema.Index(updatedAt)
+		return at >= 0 && schema[at].Type.Kind != table.Int
+	}
+	if offline := j.Inputs[sources.Offline]; offline != nil && spelledOut(j.declared.Columns) {
+		if inferred, err := sources.Infer(ctx, parser, j.InLog, key, offline); err != nil || spelledOut(inferred.Schema) {
+			return inferred, err
+		}
+	}
+	return sources.Infer(ctx, parser, j.InLog, key, j.given()...)
 }
 
 // findControls gives each side those of the control columns that it has, and returns
