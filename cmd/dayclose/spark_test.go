@@ -17,6 +17,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"dayclose/internal/spark"
+	"dayclose/realtest/truth"
 )
 
 // TestScriptsOnSpark runs the worked cases again with --engine spark, and so holds each result,
@@ -37,6 +38,15 @@ func TestScriptsOnSpark(t *testing.T) {
 	params := scriptParams(t, "ON_SPARK=1")
 	params.Dir, params.Files, params.UpdateScripts = "", slices.Compact(files), false
 	testscript.Run(t, params)
+}
+
+func TestTopicOnSpark(t *testing.T) {
+	out := t.TempDir()
+	if printed, status := fuseTopic(t, capturedRecords(t, "*", 0), out, "--schema", filepath.Join(captures, "loan.sql"),
+		"--engine", "spark", "--spark-sql", "spark-sql", "--spark-binary", os.DevNull); status != 0 {
+		t.Fatal(printed)
+	}
+	truth.CheckLoans(t, out, truth.ReadSnapshot(t, filepath.Join(captures, "midnight", "loan.jsonl")))
 }
 
 // mainForScripts is main. With ON_SPARK set, it first adds --engine spark to each job that can take it.
