@@ -134,9 +134,9 @@ func (d *Decider) Decide(encoded [][]byte) (*Decision, error) {
 		}
 	}
 	d.orderRows(offline)
-	switch {
-	case d.Sharded && offline.Rival != nil:
-		return nil, &LiveTwice{offline.Candidate, offline.Rival}
+	switch twin := d.twin(offline); {
+	case twin != nil:
+		return nil, &LiveTwice{offline.Candidate, twin}
 	case !d.Log:
 		d.orderRows(realtime)
 	case d.Sharded:

@@ -72,7 +72,11 @@ func (d *Decider) deletes(gone, offline *sources.Version) bool {
 		return gone.Changed > offline.Changed+lockWait || written == clock.NoWall || written+lockWait >= offline.Changed
 	}
 	// A statement that waited for a lock began before the change that it deleted.
-	return gone.Changed+lockWait >= offline.Changed && d.Shape.Schema.Same(gone.Row, offline.Row)
+	latest := gone.Changed
+	if d.Log { // and in the hour after the clock goes back, a later change has an earlier time
+		latest = max(latest, d.Shape.Parser.Clock.Zone.Wall(gone.Commit-clock.Hour)+clock.Hour)
+	}
+	return latest+lockWait >= offline.Changed && d.Shape.Schema.Same(gone.Row, offline.Row)
 }
 
 // writtenAfterTheDay catches the drift that change times hide: an update that left the

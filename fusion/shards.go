@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 
+	"dayclose/internal/clock"
 	"dayclose/sources"
 )
 
@@ -11,6 +12,21 @@ import (
 type LiveTwice struct{ First, Second *sources.Version }
 
 func (e *LiveTwice) Error() string { return "it is live in two shards" }
+
+// twin finds a second row of the key in an extract of shards. No query returns two, so unless
+// the input is a table of versions, they are different shards' rows, whatever their change times.
+func (d *Decider) twin(offline *History) *sources.Version {
+	if !d.Sharded {
+		return nil
+	}
+	last := offline.Candidate
+	for _, v := range offline.Versions {
+		if v.Origin.Part != last.Origin.Part && v.Live() && last.Live() && len(v.Sequence) == 0 && v.Commit == clock.NoInstant {
+			return v
+		}
+	}
+	return offline.Rival
+}
 
 // orderShards orders each shard's changes apart, since a row may move from one to another.
 // The shard that holds the row at midnight, else the one that held it last, speaks for the key.

@@ -1,6 +1,7 @@
 package fuse
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -63,7 +64,7 @@ func (j *Job) NameKey(ctx context.Context, key table.Row, err error) error {
 		key = large.Key
 	case errors.As(err, &twice):
 		where := func(v *sources.Version) string {
-			return string(v.Shard) + " (" + j.Inputs[v.Side].Locate(ctx, v.Origin) + ")"
+			return cmp.Or(string(v.Shard), v.Side.String()) + " (" + j.Inputs[v.Side].Locate(ctx, v.Origin) + ")"
 		}
 		err = fmt.Errorf("%v: %s and %s; fuse each shard with its own --table, or add the column that tells them apart to --key",
 			twice.Error(), where(twice.First), where(twice.Second))

@@ -59,6 +59,9 @@ func (j *Job) describeSide(s *reports.Summary, side sources.Side, scanned *Scann
 	} else if j.Inputs[side].Log && scanned.Log.OnlyFrom(j.InLog, j.Checks.Shape.Parser.Clock.Zone.Start(j.Day+1)) {
 		s.Warn("the %s side is empty until midnight", side)
 	}
+	if j.Full && side == sources.Offline && loaded.Versions == 0 {
+		s.Warn("with an empty full extract, the snapshot says that the table has no rows but those of the realtime side")
+	}
 	if len(input.LeftOut) > 0 {
 		s.Warn("the %s side has fields that the schema lacks, which were left out: %s", side, strings.Join(input.LeftOut, ", "))
 	}
@@ -99,7 +102,14 @@ func (j *Job) listUnchecked(s *reports.Summary, scanned *Scanned) {
 		s.Skip(needNight, "--lookahead is 0")
 	case reached < midnight:
 		s.Skip(needNight, "the log does not run past midnight")
-	case s.KeysByCause[reconcile.OfflineMissing.String()] > 0 && reached < midnight+clock.Wall(j.Lookahead.Microseconds()):
-		s.Warn("if the extract ran after %s, where the log ends, offline_missing includes keys that changed in between", reached.Time().Format("15:04"))
+	case reached < midnight+clock.Wall(j.Lookahead.Microseconds()):
+		const early = "if the extract ran after %s, where the log ends, %s"
+		end := reached.Time().Format("15:04")
+		if s.KeysByCause[reconcile.OfflineMissing.String()] > 0 {
+			s.Warn(early, end, "offline_missing includes keys that changed in between")
+		}
+		if j.Full {
+			s.Warn(early, end, "the snapshot lacks the rows that were deleted in between")
+		}
 	}
 }
