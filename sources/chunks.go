@@ -13,11 +13,15 @@ const MaxLine = 64 << 20
 // chunkSize keeps a chunk in the processor's cache between reading and decoding it.
 const chunkSize = 256 << 10
 
+// sharedChunkSize gives each of many tables several messages of a chunk, which are decoded in a row.
+const sharedChunkSize = 4 << 20
+
 var errLongLine = fmt.Errorf("a row is longer than the limit of %d MiB; check for a quote that is never closed, or for a file without line ends", MaxLine>>20)
 
 // A chunker cuts text into runs of whole rows.
 type chunker struct {
 	text  io.Reader
+	size  int              // of a chunk, at least
 	cut   func([]byte) int // the length of the whole rows at the start
 	rest  []byte
 	lines uint64 // before the next chunk
@@ -39,7 +43,7 @@ func (c *chunker) next(buffer *[]byte) (chunk []byte, line uint64, err error) {
 			c.end = errLongLine
 			break
 		}
-		size := min(max(chunkSize, 2*len(chunk)), MaxLine)
+		size := min(max(chunkSize, c.size, 2*len(chunk)), MaxLine)
 		chunk = slices.Grow(chunk, size-len(chunk))
 		for len(chunk) < size && c.end == nil {
 			var n int

@@ -204,6 +204,13 @@ func (s *scanner) sink(request int) Sink {
 	return s.sinks[request]
 }
 
+func (s *scanner) chunkSize() int {
+	if len(s.requests) >= changelog.ManyTables {
+		return sharedChunkSize
+	}
+	return chunkSize
+}
+
 func (s *scanner) advance(bytes int64) {
 	if s.scan.Progress != nil {
 		s.scan.Progress(bytes)

@@ -71,13 +71,13 @@ func (f *file) rangeSplits() []split {
 func (r byteRange) part() *Part { return r.Part }
 
 func (r byteRange) scan(ctx context.Context, s *scanner) error {
-	return r.read(ctx, &s.buffer, func(chunk []byte, line uint64) error {
+	return r.read(ctx, &s.buffer, s.chunkSize(), func(chunk []byte, line uint64) error {
 		s.advance(int64(len(chunk)))
 		return r.decodeText(ctx, s, chunk, r.index<<rangeShift|line)
 	})
 }
 
-func (r byteRange) read(ctx context.Context, buffer *[]byte, each func(chunk []byte, line uint64) error) error {
+func (r byteRange) read(ctx context.Context, buffer *[]byte, size int, each func(chunk []byte, line uint64) error) error {
 	start := int64(r.index)*rangeSize - 1
 	if r.index == 0 {
 		if start = 0; r.layout != nil {
@@ -90,7 +90,7 @@ func (r byteRange) read(ctx context.Context, buffer *[]byte, each func(chunk []b
 	}
 	defer text.Close()
 	chunks := r.newChunker(&lineRange{text: text, skipping: r.index > 0, left: int64(r.index+1)*rangeSize - 1 - start}, r.index == 0)
-	for err == nil {
+	for chunks.size = size; err == nil; {
 		chunk, line, end := chunks.next(buffer)
 		if end == io.EOF {
 			r.mu.Lock()
@@ -119,7 +119,7 @@ func (f *file) locateInRange(ctx context.Context, place uint64) string {
 		f.mu.Lock()
 		_, counted := f.rangeLines[index]
 		f.mu.Unlock()
-		if !counted && (byteRange{f, index}).read(ctx, &buffer, func([]byte, uint64) error { return nil }) != nil {
+		if !counted && (byteRange{f, index}).read(ctx, &buffer, chunkSize, func([]byte, uint64) error { return nil }) != nil {
 			return fmt.Sprintf("after byte %d", place>>rangeShift*rangeSize)
 		}
 		f.mu.Lock()
@@ -133,6 +133,7 @@ func (f *file) locateInRange(ctx context.Context, place uint64) string {
 func (f *file) textPieces(ctx context.Context, text io.Reader) pieces {
 	chunks := f.newChunker(text, true)
 	return func(s *scanner) (func() error, error) {
+		chunks.size = s.chunkSize()
 		chunk, line, err := chunks.next(&s.buffer)
 		if err != nil && err != io.EOF {
 			err = fmt.Errorf("%s, line %d: %w", f.Name, line+1, err)

@@ -2,6 +2,7 @@ package clock
 
 import (
 	"slices"
+	"sync"
 	"time"
 	_ "time/tzdata" // the static binary runs on hosts without a zone database
 
@@ -20,12 +21,18 @@ type Zone struct {
 	offsets []int64
 }
 
+// zones lets the tables of a night share one Zone, which then stays in the processor's cache.
+var zones sync.Map
+
 const tabledUntil = Instant(4102444800 * Second) // 2100
 
 // LoadZone reads a name such as Asia/Shanghai or an offset such as +08:00. No name gives nil.
 func LoadZone(name string) (*Zone, error) {
 	if name == "" {
 		return nil, nil
+	}
+	if known, ok := zones.Load(name); ok {
+		return known.(*Zone), nil
 	}
 	location, err := time.LoadLocation(name)
 	if fixed, notOffset := time.Parse("-07:00", name); notOffset == nil {
@@ -47,6 +54,7 @@ func LoadZone(name string) (*Zone, error) {
 		// Past the zone file's last entry a period may be reported as ending where it is asked about.
 		at = max(Instant(end.UnixMicro()), at+Hour)
 	}
+	zones.Store(name, z)
 	return z, nil
 }
 

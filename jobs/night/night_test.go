@@ -123,7 +123,7 @@ func (b watched) Stream(ctx context.Context, name string, offset int64) (io.Read
 }
 
 func TestRun_ReadsASharedLogOnceInBoundedFiles(t *testing.T) {
-	w := newWarehouse(t, 20, sim.Config{Rows: 50, HotVersions: 3500})
+	w := newWarehouse(t, 40, sim.Config{Rows: 25, HotVersions: 1750})
 	var nextDayReads, spillFiles atomic.Int64
 	w.env.Resolver.Wrap = func(backend store.Backend) store.Backend {
 		return watched{backend, func(name string) {

@@ -28,6 +28,7 @@ type Decoder struct {
 	envelopes [3]*shape // the message, and Debezium's payload and source
 	streams   directory
 	sieve     *sieve
+	piles     *piles
 	controls  int64
 	binlog    binlog
 
@@ -75,7 +76,14 @@ func (d *Decoder) Seen() (tables []Activity, controls int64) {
 // DecodeLines decodes a message on each line. Only a file's last chunk may end without a line break.
 func (d *Decoder) DecodeLines(chunk []byte) error {
 	d.sieve = d.sieve.with(d.Needles)
-	for d.Line = 0; len(chunk) > 0; d.Line++ {
+	d.Line = 0
+	if len(d.streams.targets) >= ManyTables {
+		var err error
+		if chunk, err = d.decodeByTable(chunk); err != nil {
+			return err
+		}
+	}
+	for ; len(chunk) > 0; d.Line++ {
 		end := bytes.IndexByte(chunk, '\n')
 		if end < 0 {
 			return d.decode(chunk, false)

@@ -58,9 +58,15 @@ func (dir *directory) guess(message []byte) *stream {
 	if dir.inRun {
 		return dir.latest
 	}
-	const field, tail = `"table":"`, 400
-	_, name, _ := bytes.Cut(message[max(len(message)-tail, 0):], []byte(field))
-	return dir.byTable[string(name[:max(bytes.IndexByte(name, '"'), 0)])]
+	return dir.byTable[string(tableNameIn(message[max(len(message)-nameReach, 0):]))]
+}
+
+// nameReach is how far from a message's start or end its table's name is looked for.
+const nameReach = 400
+
+func tableNameIn(text []byte) []byte {
+	_, name, _ := bytes.Cut(text, []byte(`"table":"`))
+	return name[:max(bytes.IndexByte(name, '"'), 0)]
 }
 
 func (dir *directory) targetFor(t *Table) *target {
