@@ -124,6 +124,9 @@ func (in *Input) open(ctx context.Context, resolver *store.Resolver) error {
 	}
 	// A day without changes does not say what kind of input this is, so the next day has to.
 	if err := in.describe(ctx); err != nil || !in.Log {
+		if fault, ok := errors.AsType[*Fault](err); ok {
+			in.note("the next day was not read, since %s is no change log", fault.Where)
+		}
 		in.Parts, in.first, in.Format, in.Dated = in.Parts[:ofTheDay], nil, "", false
 	}
 	return ctx.Err()

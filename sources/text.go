@@ -45,6 +45,10 @@ func (f *file) decodeText(ctx context.Context, s *scanner, chunk []byte, place u
 		}
 		s.textFile, s.text = f, decoder
 	}
+	// Sqoop, Hive and DataX write no header, and end each row. A person's editor may not.
+	if f.layout.SkipLines == 0 && len(chunk) > 0 && chunk[len(chunk)-1] != '\n' && chunk[len(chunk)-1] != '\r' {
+		f.in.note("%s has no line end after its last row, and may be cut off", f.Name)
+	}
 	err := s.text.Decode(chunk, func(row table.Row, line int) error {
 		return s.emitRow(ctx, row, Origin{f.number, place + uint64(line)})
 	})

@@ -136,6 +136,9 @@ func (o *Output) summarize(scanned [2]Scanned, tally *reconcile.Tally) (*reports
 		input := reports.DescribeInput(side.name, side.input)
 		input.Versions = scanned[i].Rows
 		s.Inputs = append(s.Inputs, input)
+		for _, note := range side.input.Notes() {
+			s.Warn("%s", note)
+		}
 		if side.stale {
 			s.Warn("a gate kept the last increment of the %s side back, so an earlier run's was compared", side.name)
 		}
