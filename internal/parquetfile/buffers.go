@@ -17,6 +17,6 @@ func (c *columnWriter) borrow(used *buffers, position int) {
 	if position < len(used.columns) {
 		old := &used.columns[position]
 		c.dictionary, c.defined, c.indices, c.plain = old.dictionary, old.defined[:0], old.indices[:0], old.plain[:0]
-		c.scratch.offsets = old.scratch.offsets[:0]
+		c.scratch.offsets, c.dictionary.slots = old.scratch.offsets[:0], old.dictionary.slots[:0]
 	}
 }
