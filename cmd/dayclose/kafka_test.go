@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -37,10 +38,10 @@ func capturedRecords(t *testing.T, days string, delay time.Duration) (records []
 	return records
 }
 
-// fuseTopic closes the loans' day from a topic of these records, and returns what the command printed.
-func fuseTopic(t *testing.T, records []*kgo.Record, out string, flags ...string) (printed string, status int) {
+// startTopic returns the URL of a topic of these records.
+func startTopic(t *testing.T, records []*kgo.Record) string {
 	cluster := kfake.MustCluster(kfake.NumBrokers(1), kfake.SeedTopics(3, "log"))
-	defer cluster.Close()
+	t.Cleanup(cluster.Close)
 	client, err := kgo.NewClient(kgo.SeedBrokers(cluster.ListenAddrs()...), kgo.DefaultProduceTopic("log"))
 	if err != nil {
 		t.Fatal(err)
@@ -49,10 +50,15 @@ func fuseTopic(t *testing.T, records []*kgo.Record, out string, flags ...string)
 	if err := client.ProduceSync(t.Context(), records...).FirstErr(); err != nil {
 		t.Fatal(err)
 	}
+	return "kafka://" + cluster.ListenAddrs()[0] + "/log"
+}
+
+// fuseTopic closes the loans' day from a topic of these records, and returns what the command printed.
+func fuseTopic(t *testing.T, records []*kgo.Record, out string, flags ...string) (printed string, status int) {
 	var output bytes.Buffer
 	status = run(t.Context(), append([]string{
 		"fuse", "--date", truth.Day, "--tz", "Asia/Shanghai", "--table", "bank.loan", "--out", out,
-		"--offline", filepath.Join(captures, "sqoop-parquet", "loan"), "--realtime", "kafka://" + cluster.ListenAddrs()[0] + "/log",
+		"--offline", filepath.Join(captures, "sqoop-parquet", "loan"), "--realtime", startTopic(t, records),
 	}, flags...), &output, &output)
 	return output.String(), status
 }
@@ -67,6 +73,29 @@ func TestTopicGivesTheDayWhateverTheProducersClock(t *testing.T) {
 			}
 			truth.CheckLoans(t, out, midnight)
 		})
+	}
+}
+
+func TestTablesOfANightShareATopic(t *testing.T) {
+	dir := t.TempDir()
+	inputs, err := filepath.Abs(captures)
+	check(t, err)
+	check(t, os.WriteFile(dir+"/tables.yaml", fmt.Appendf(nil, `
+defaults: {tz: Asia/Shanghai, realtime: %q, out: "{table}", schema: "%[2]s/loan.sql", offline: "%[2]s/sqoop-parquet/loan"}
+tables:
+  loan:
+  again:
+  all_types: {schema: "%[2]s/all_types.sql", offline: none}`, startTopic(t, capturedRecords(t, "*", 0)), inputs), 0o666))
+	arguments := []string{"run", dir + "/tables.yaml", "--date", truth.Day, "--log-level", "debug"}
+	// The table that is listed twice reads the topic again, alone.
+	if printed := output(t, arguments...); strings.Count(printed, "reading the change log") != 1 || strings.Count(printed, "reading realtime") != 1 {
+		t.Error(printed)
+	}
+	for _, name := range []string{"loan", "again"} {
+		truth.CheckLoans(t, filepath.Join(dir, name), truth.ReadSnapshot(t, filepath.Join(captures, "midnight", "loan.jsonl")))
+	}
+	if printed := output(t, arguments...); strings.Count(printed, "fuse unchanged") != 3 {
+		t.Error(printed)
 	}
 }
 

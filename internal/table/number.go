@@ -25,6 +25,9 @@ var Pow10 = [...]int64{
 // maxDigits bounds the work that one value can cause. It admits every DOUBLE.
 const maxDigits = 400
 
+// maxSumDigits admits the exact sum of the largest values and the smallest.
+const maxSumDigits = 5 * maxDigits
+
 var errNotNumber = errors.New("not a number")
 
 // NewNumber returns unscaled / 10^scale.
@@ -38,12 +41,14 @@ func fromBig(unscaled *big.Int, scale int) Number {
 }
 
 // ParseNumber reads a decimal, with or without an exponent.
-func ParseNumber(text []byte) (Number, error) {
+func ParseNumber(text []byte) (Number, error) { return parseNumber(text, maxDigits) }
+
+func parseNumber(text []byte, longest int) (Number, error) {
 	if n, scale, used := ScanDecimal(text); used == len(text) && used > 0 {
 		return NewNumber(n, scale), nil
 	}
 	// Most text that is no number is turned away before anything is allocated.
-	if len(text) == 0 || len(text) > maxDigits || len(bytes.Trim(text, "0123456789+-.eE")) > 0 {
+	if len(text) == 0 || len(text) > longest || len(bytes.Trim(text, "0123456789+-.eE")) > 0 {
 		return Number{}, errNotNumber
 	}
 	mantissa, exponentText, hasExponent := strings.Cut(strings.ToLower(string(text)), "e")
@@ -203,7 +208,7 @@ func (n Number) MarshalText() ([]byte, error) { return n.Append(nil), nil }
 
 // UnmarshalText reads what MarshalText wrote.
 func (n *Number) UnmarshalText(text []byte) (err error) {
-	*n, err = ParseNumber(text)
+	*n, err = parseNumber(text, maxSumDigits)
 	return err
 }
 
