@@ -109,7 +109,7 @@ func (w sparkWork) Decide(ctx context.Context, task *cluster.Task, shared []*Sca
 	worker := w.NewWorker(checks, create, task.SendFindings())
 	err = task.Set.Group(ctx, func(_ int, key []byte, versions [][]byte) error { return worker.Decide(ctx, key, versions) })
 	if err != nil {
-		return nil, w.NameKey(ctx, nil, err)
+		return nil, jobs.HideValues(w.Mask, w.NameKey(ctx, nil, err))
 	}
 	return worker.Tally, worker.Close()
 }
