@@ -217,21 +217,33 @@ func (w *loading) change(change *changelog.Change, shard []byte, at Origin) (err
 	v, shape := &w.version, w.Shape
 	v.Change, v.Shard, v.Origin, v.Moved = *change, shard, at, false
 	committed := shape.Parser.Clock.Zone.Wall(v.Commit)
-	if v.Changed, err = shape.Changed(v.Row); err != nil {
-		return err
-	}
 	if v.Op != changelog.Insert && v.Op != changelog.Snapshot && !v.HasBefore {
 		w.loaded.Unchained++
 	}
 	wroteTime, movedKey := v.Op == changelog.Insert, false
-	for column, cell := range v.OldCells {
-		if column == shape.UpdatedAt || column == shape.CreatedAt {
-			if _, err := shape.Parser.Time(&shape.Schema[column].Type, cell); err != nil {
-				return fmt.Errorf("column %s, before the change: %w", shape.Schema[column].Name, err)
+	v.Changed = clock.NoWall
+	for old := v.Old; len(old) > 0; {
+		var cell oldCell
+		cell, old = cutOld(old)
+		movedKey = movedKey || slices.Contains(shape.Key, cell.column)
+		if cell.column != shape.UpdatedAt && cell.column != shape.CreatedAt {
+			continue
+		}
+		column := &shape.Schema[cell.column]
+		if _, err := shape.Parser.Time(&column.Type, cell.value); err != nil {
+			return fmt.Errorf("column %s, before the change: %w", column.Name, err)
+		}
+		if cell.column == shape.UpdatedAt { // its place is known, which saves a walk along the row
+			wroteTime = true
+			if at, err := shape.Parser.Time(&column.Type, v.Row[cell.at:].Cell(0)); err == nil {
+				v.Changed = at
 			}
 		}
-		wroteTime = wroteTime || column == shape.UpdatedAt
-		movedKey = movedKey || slices.Contains(shape.Key, column)
+	}
+	if v.Changed == clock.NoWall {
+		if v.Changed, err = shape.Changed(v.Row); err != nil {
+			return err
+		}
 	}
 	if wroteTime && v.Changed != clock.NoWall {
 		w.loaded.ClockDrift.observe(v.Changed, committed)

@@ -133,7 +133,7 @@ func TestVersionSurvivesItsEncoding(t *testing.T) {
 		{Change: changelog.Change{Commit: clock.NoInstant, Row: row}, Changed: clock.NoWall},
 		{
 			Change: changelog.Change{
-				Op: changelog.Update, Commit: -5, Row: row, Old: table.Row{1}.AppendInt(300), HasBefore: true,
+				Op: changelog.Update, Commit: -5, Row: row, Old: table.Row{1, 2}.AppendInt(300), HasBefore: true,
 				Xid: math.MaxUint64, HasXid: true, Place: changelog.LastPlace, HasPlace: true,
 				Server: math.MaxUint32, File: 100000, Offset: 1 << 40, HasPosition: true,
 			},

@@ -50,30 +50,43 @@ type Version struct {
 // Live reports whether the version leaves a row. No version leaves none.
 func (v *Version) Live() bool { return v != nil && v.Op != changelog.Delete }
 
-// AppendBefore appends the row as it was before a change that has a before-image.
-func (v *Version) AppendBefore(dst table.Row) table.Row {
-	rest, column := v.Row, 0
-	for old := v.Old; len(old) > 0; {
-		changed, size := binary.Uvarint(old)
-		from := rest.Skip(int(changed) - column)
-		dst = append(dst, rest[:len(rest)-len(from)]...)
-		_, after := table.Row(old[size:]).Cut()
-		dst = append(dst, old[size:len(old)-len(after)]...)
-		_, rest = from.Cut()
-		old, column = after, int(changed)+1
-	}
-	return append(dst, rest...)
+// An oldCell is what a column held before an update.
+type oldCell struct {
+	column int
+	value  table.Cell
+	packed table.Row // the value, as a row holds it
+	at     int       // where the column is in the version's row
+}
+
+// cutOld returns the first cell of Change.Old, and the rest.
+func cutOld(old []byte) (cell oldCell, rest []byte) {
+	column, old := cutUvarint(old)
+	at, old := cutUvarint(old)
+	value, after := table.Row(old).Cut()
+	return oldCell{int(column), value, old[:len(old)-len(after)], int(at)}, after
 }
 
 // OldCells yields each column that an update changed, with what it held before.
 func (v *Version) OldCells(yield func(column int, cell table.Cell) bool) {
 	for old := v.Old; len(old) > 0; {
-		column, rest := cutUvarint(old)
-		var cell table.Cell
-		if cell, old = table.Row(rest).Cut(); !yield(int(column), cell) {
+		var cell oldCell
+		if cell, old = cutOld(old); !yield(cell.column, cell.value) {
 			return
 		}
 	}
+}
+
+// AppendBefore appends the row as it was before a change that has a before-image.
+func (v *Version) AppendBefore(dst table.Row) table.Row {
+	from := 0
+	for old := v.Old; len(old) > 0; {
+		var cell oldCell
+		cell, old = cutOld(old)
+		dst = append(append(dst, v.Row[from:cell.at]...), cell.packed...)
+		_, rest := v.Row[cell.at:].Cut()
+		from = len(v.Row) - len(rest)
+	}
+	return append(dst, v.Row[from:]...)
 }
 
 // What an encoded version holds beside its operation, change time, origin and row.

@@ -117,13 +117,22 @@ type grouper struct {
 	records []record
 	firsts  []int32 // each key's first record
 	slots   []slot
+	keys    []collected
 	values  [][]byte
+	warmed  byte // keeps the loads that warm the cache from being optimised away
 }
 
 // A record is a place in the grouper's blocks. It holds no pointer, to spare the garbage collector.
 type record struct {
-	block, at int32
-	next      int32 // the key's next record, or 0
+	block           int32
+	key, value, end int32
+	next            int32 // the key's next record, or 0
+}
+
+// A collected key's values end at a place in the grouper's.
+type collected struct {
+	key []byte
+	end int
 }
 
 type slot struct {
@@ -221,32 +230,61 @@ func (g *grouper) group(s *Set, bucket int, records, onDisk int64) error {
 	}); err != nil {
 		return err
 	}
-	for _, first := range g.firsts {
-		var key, value []byte
-		g.values = g.values[:0]
-		for r := &g.records[first]; ; r = &g.records[r.next] {
-			key, value, _ = cutRecord(g.blocks[r.block][r.at:])
-			g.values = append(g.values, value)
-			if r.next == 0 {
-				break
+	for firsts := range slices.Chunk(g.firsts, keysAtOnce) {
+		g.collect(firsts)
+		start := 0
+		for _, k := range g.keys {
+			if err := g.visit(g.worker, k.key, g.values[start:k.end]); err != nil {
+				return err
 			}
-		}
-		if err := g.visit(g.worker, key, g.values); err != nil {
-			return err
+			start = k.end
 		}
 	}
 	return nil
 }
 
+// keysAtOnce is how many keys are fetched before any is visited, so that their cache misses overlap.
+const keysAtOnce = 32
+
+func (g *grouper) collect(firsts []int32) {
+	g.keys, g.values = g.keys[:0], g.values[:0]
+	for _, first := range firsts {
+		r := &g.records[first]
+		key := g.key(r)
+		for ; ; r = &g.records[r.next] {
+			if g.values = append(g.values, g.blocks[r.block][r.value:r.end]); r.next == 0 {
+				break
+			}
+		}
+		g.keys = append(g.keys, collected{key, len(g.values)})
+	}
+	var warmed byte
+	for _, value := range g.values {
+		if len(value) > 0 {
+			warmed += value[0] + value[len(value)/2] + value[len(value)-1]
+		}
+	}
+	g.warmed = warmed
+}
+
+func (g *grouper) key(r *record) []byte { return g.blocks[r.block][r.key:r.value] }
+
 // index links each record of a block to the earlier ones of its key.
 func (g *grouper) index(block []byte, seed uint64) {
 	g.blocks = append(g.blocks, block)
+	// Each record says where the next begins, so walking a cold block would wait for one cache miss after another.
+	var warmed byte
+	for at := 0; at < len(block); at += 64 {
+		warmed += block[at]
+	}
+	g.warmed = warmed
 	mask := uint32(len(g.slots) - 1)
 	for rest := block; len(rest) > 0; {
 		this := int32(len(g.records))
-		g.records = append(g.records, record{block: int32(len(g.blocks) - 1), at: int32(len(block) - len(rest))})
-		var key []byte
-		key, _, rest = cutRecord(rest)
+		var key, value []byte
+		key, value, rest = cutRecord(rest)
+		end := int32(len(block) - len(rest))
+		g.records = append(g.records, record{block: int32(len(g.blocks) - 1), key: end - int32(len(key)+len(value)), value: end - int32(len(value)), end: end})
 		hash := uint32(xxh3.HashSeed(key, seed)) // the bucket was chosen by the other half
 		for at := hash & mask; ; at = (at + 1) & mask {
 			found := &g.slots[at]
@@ -258,7 +296,7 @@ func (g *grouper) index(block []byte, seed uint64) {
 				continue
 			}
 			last := &g.records[found.last-1]
-			if other, _, _ := cutRecord(g.blocks[last.block][last.at:]); string(other) == string(key) {
+			if string(g.key(last)) == string(key) {
 				last.next, found.last = this, this+1
 				break
 			}

@@ -4,7 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"unicode/utf8"
+
+	"github.com/segmentio/asm/utf8"
 
 	"dayclose/internal/table"
 	"dayclose/internal/usage"

@@ -22,11 +22,12 @@ type nullSpellings struct {
 	given        bool
 	words        []string
 	longest      int
-	likeValues   bool   // a word, such as -1, could be read as a value
-	hasHiveNull  bool   // the head holds a bare \N, so other spellings are values
-	allQuoted    bool   // quotes do not set empty text apart from NULL
-	undeclared   bool   // there is no schema
-	holdsNumbers []bool // for each untyped field, whether the head has only numbers or times in it
+	starts       [256]bool // the first bytes of all that could mean NULL
+	likeValues   bool      // a word, such as -1, could be read as a value
+	hasHiveNull  bool      // the head holds a bare \N, so other spellings are values
+	allQuoted    bool      // quotes do not set empty text apart from NULL
+	undeclared   bool      // there is no schema
+	holdsNumbers []bool    // for each untyped field, whether the head has only numbers or times in it
 }
 
 func newNullSpellings(given []string, l *Layout, rows sample, declared table.Schema) nullSpellings {
@@ -41,7 +42,11 @@ func newNullSpellings(given []string, l *Layout, rows sample, declared table.Sch
 		n.words = append(n.words, escapedNull)
 	}
 	n.longest = len("null")
+	n.starts['n'], n.starts['N'], n.starts['\\'] = true, true, true
 	for _, word := range n.words {
+		if word != "" {
+			n.starts[word[0]] = true
+		}
 		n.longest = max(n.longest, len(word))
 		n.likeValues = n.likeValues || isNumberOrTime([]byte(word))
 	}

@@ -69,7 +69,7 @@ func (d *Decoder) quickRow(line []byte) bool {
 			}
 			var err error
 			// Text needs no closer look unless it could be NULL, in quotes or an externalLob.
-			if c.scan == scanText && size > l.nulls.longest && line[0] != '"' && line[0] != 'e' {
+			if c.scan == scanText && size > 0 && (size > l.nulls.longest || !l.nulls.starts[line[0]]) && line[0] != '"' && line[0] != 'e' {
 				row = row.AppendBytes(line[:size])
 			} else if row, err = d.appendField(row, c, field{raw: line[:size]}); err != nil || c.name == "" && size > 0 {
 				return false

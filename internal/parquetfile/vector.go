@@ -3,7 +3,8 @@ package parquetfile
 import (
 	"encoding/binary"
 	"math"
-	"unicode/utf8"
+
+	"github.com/segmentio/asm/utf8"
 
 	"dayclose/internal/clock"
 	"dayclose/internal/table"
@@ -121,7 +122,7 @@ func validText(in *values) bool {
 	for i, end := range in.offsets[1:] {
 		lengths |= end - in.offsets[i] - lengthBytes
 	}
-	if lengths < utf8.RuneSelf {
+	if lengths < 0x80 {
 		return utf8.Valid(in.encoded(0, in.count))
 	}
 	for i := range in.count {

@@ -99,6 +99,17 @@ type localWriter struct {
 	*os.File
 	name  string
 	place func(from, to string) error
+	dirty int // bytes that the disk has not been asked to take yet
+}
+
+// Write keeps the disk busy while the file is made, so that Close has little to wait for.
+func (w *localWriter) Write(p []byte) (int, error) {
+	n, err := w.File.Write(p)
+	if w.dirty += n; w.dirty >= 4<<20 {
+		w.dirty = 0
+		startWriting(w.File)
+	}
+	return n, err
 }
 
 func newLocalWriter(name string, place func(from, to string) error) (Writer, error) {
@@ -109,7 +120,7 @@ func newLocalWriter(name string, place func(from, to string) error) (Writer, err
 	if err != nil {
 		return nil, err
 	}
-	return localWriter{File: file, name: name, place: place}, nil
+	return &localWriter{File: file, name: name, place: place}, nil
 }
 
 // temporaryName is a hidden sibling of name: ".NAME.RANDOM.tmp".
@@ -117,7 +128,7 @@ func temporaryName(name string) string {
 	return path.Join(path.Dir(name), "."+path.Base(name)+"."+rand.Text()[:12]+".tmp")
 }
 
-func (w localWriter) Close() error {
+func (w *localWriter) Close() error {
 	defer w.Abort()
 	if err := w.Sync(); err != nil {
 		return err
@@ -131,7 +142,7 @@ func (w localWriter) Close() error {
 	return syncFolder(path.Dir(w.name))
 }
 
-func (w localWriter) Abort() {
+func (w *localWriter) Abort() {
 	_ = w.File.Close()
 	_ = os.Remove(w.Name())
 }

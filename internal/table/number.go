@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"math"
 	"math/big"
@@ -76,6 +77,16 @@ func ScanDecimal(text []byte) (unscaled int64, scale, used int) {
 		start = 1
 	}
 	i := start
+	if len(text) >= i+8 { // the first eight at once, since no branch predictor knows where a number ends
+		word := binary.LittleEndian.Uint64(text[i:]) ^ 0x3030303030303030
+		digits := bits.TrailingZeros64((word+0x7676767676767676|word)&0x8080808080808080) / 8
+		if digits == 0 {
+			return 0, 0, 0
+		}
+		word = word << (uint(64-8*digits) & 63) * (1 + 10<<8) >> 8 & 0x00ff00ff00ff00ff
+		word = word * (1 + 100<<16) >> 16 & 0x0000ffff0000ffff
+		unscaled, i = int64(word*(1+10000<<32)>>32), i+digits
+	}
 	for ; i < len(text) && text[i]-'0' <= 9; i++ {
 		unscaled = unscaled*10 + int64(text[i]-'0')
 	}

@@ -50,7 +50,7 @@ type Change struct {
 	Commit clock.Instant // clock.NoInstant for a plain row
 	Row    table.Row     // the after-image; for a delete, the last image
 	// Old holds, for each column that an update is known to have changed, in ascending
-	// order, the column's index as a uvarint and its former value as a packed cell.
+	// order, as uvarints the column's index and the place of its cell in Row, then its former value as a packed cell.
 	Old []byte
 	// HasBefore is true for a delete, and for an update whose whole before-image is Row
 	// with Old applied. Where it is false, Old may still show some changes, such as the key's.

@@ -188,7 +188,7 @@ var logConformance = map[string]func(*testing.T, subject){
 			message(s.format, "loan", Delete, noon+4, loan(7, "40.00", `"half"`), ""))
 		s.want(t, "snapshot 5|9.00|NULL", "insert 6|100.00|NULL", "update 6|50.00|half was 6|100.00|NULL",
 			"update 7|50.00|half was 6|50.00|half", "update 7|40.00|half (unsure)", "delete 7|40.00|half")
-		if rekeyed := s.changes[3]; string(rekeyed.Old) != "\x00\x02\x06" || rekeyed.Commit != (noon+2)*clock.Second {
+		if rekeyed := s.changes[3]; string(rekeyed.Old) != "\x00\x00\x02\x06" || rekeyed.Commit != (noon+2)*clock.Second {
 			t.Errorf("a change of key gave %+v", rekeyed)
 		}
 		want := Activity{"credit", "loan", 6, 1, noon * clock.Second, (noon + 4) * clock.Second}

@@ -95,7 +95,11 @@ func beforeImage(c Change) table.Row {
 	cells := c.Row.Split(nil)
 	for old := table.Row(c.Old); len(old) > 0; {
 		column, size := binary.Uvarint(old)
-		cells[column], old = old[size:].Cut()
+		at, more := binary.Uvarint(old[size:])
+		if int(at) != len(c.Row)-len(c.Row.Skip(int(column))) {
+			panic("Old misplaces a column")
+		}
+		cells[column], old = old[size+more:].Cut()
 	}
 	var row table.Row
 	for _, cell := range cells {

@@ -6,7 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"unicode/utf8"
+
+	"github.com/segmentio/asm/utf8"
 
 	"dayclose/internal/clock"
 	"dayclose/internal/table"
@@ -289,7 +290,12 @@ func (d *Decoder) setOld(t *target, c *Change, after, before []span) error {
 	nullsMayLack := t.someAbsent && !d.after.hasNull && !d.before.hasNull
 	old := d.old[:0]
 	c.HasBefore = true
+	at, placed := 0, 0 // where in the row a column is, and which
+	sparse := d.format != Debezium && !nullsMayLack
 	for i, s := range before {
+		if s.end == 0 && sparse {
+			continue
+		}
 		was := nullCell
 		switch {
 		case s.end > 0:
@@ -306,9 +312,16 @@ func (d *Decoder) setOld(t *target, c *Change, after, before []span) error {
 		if after[i].end > 0 {
 			is = d.after.cell(after[i])
 		}
-		if !bytes.Equal(was, is) {
-			old = append(binary.AppendUvarint(old, uint64(i)), was...)
+		if bytes.Equal(was, is) {
+			continue
 		}
+		if d.after.inOrder {
+			at, placed = int(after[i].start-after[0].start), i
+		}
+		for ; placed < i; placed++ {
+			at += max(int(after[placed].end-after[placed].start), len(nullCell))
+		}
+		old = append(binary.AppendUvarint(binary.AppendUvarint(old, uint64(i)), uint64(at)), was...)
 	}
 	d.old, c.Old = old, old
 	return nil

@@ -2,6 +2,7 @@ package changelog
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 
@@ -32,6 +33,7 @@ type member struct {
 	slot     int
 	lastWalk uint64
 	edges    []edge
+	usual    usualEdge // the first that leads to another member
 	name     string
 	previous []byte // see cursor.repeatedValue
 }
@@ -40,6 +42,25 @@ type member struct {
 type edge struct {
 	text []byte
 	to   *member // nil for the end
+}
+
+// A usualEdge is a short edge as words, which are compared without a call.
+type usualEdge struct {
+	words, masks [4]uint64
+	size         int
+	to           *member // nil if the edge is too long, or leads to the end
+}
+
+func newUsualEdge(e *edge) (u usualEdge) {
+	if len(e.text) > 8*len(u.words) {
+		return u
+	}
+	for i, b := range e.text {
+		u.words[i/8] |= uint64(b) << (i % 8 * 8)
+		u.masks[i/8] |= 0xff << (i % 8 * 8)
+	}
+	u.size, u.to = len(e.text), e.to
+	return u
 }
 
 // A nameError is a fault in the field names of an object that may well be valid JSON.
@@ -59,6 +80,23 @@ func (c *cursor) first(s *shape) *member {
 
 // next moves from the end of one member's value to the next value, or past the object's end.
 func (c *cursor) next(s *shape, from *member) *member {
+	rest := c.message[c.at:]
+	// The bytes past the message's end are its neighbour's, and the masks leave them out.
+	if u := &from.usual; u.to != nil && u.size <= len(rest) && cap(rest) >= 32 && u.to.lastWalk != s.walk {
+		text := (*[32]byte)(rest[:32])
+		differs := (binary.LittleEndian.Uint64(text[0:])^u.words[0])&u.masks[0] | (binary.LittleEndian.Uint64(text[8:])^u.words[1])&u.masks[1]
+		if u.size > 16 {
+			differs |= (binary.LittleEndian.Uint64(text[16:])^u.words[2])&u.masks[2] | (binary.LittleEndian.Uint64(text[24:])^u.words[3])&u.masks[3]
+		}
+		if differs == 0 {
+			c.at, u.to.lastWalk = c.at+u.size, s.walk
+			return u.to
+		}
+	}
+	return c.otherNext(s, from)
+}
+
+func (c *cursor) otherNext(s *shape, from *member) *member {
 	rest := c.message[c.at:]
 	for i := range from.edges {
 		e := &from.edges[i]
@@ -95,6 +133,9 @@ func (c *cursor) unexpectedNext(s *shape, from *member) *member {
 		}
 		last := &from.edges[len(from.edges)-1]
 		last.text, last.to = append(last.text[:0], c.message[start:c.at]...), to
+		if from.usual.to == nil {
+			from.usual = newUsualEdge(last)
+		}
 	}
 	return to
 }
