@@ -92,6 +92,7 @@ func (o *Output) Commit(ctx context.Context, scanned *Scanned, tally *reconcile.
 	}
 	tripped := j.limits.Apply(summary, tally)
 	record := Record{Settings: summary.Settings, Inputs: summary.Inputs, Table: j.increment(), Partition: j.Partition(j.Day), Held: tripped != nil}
+	record.Table.EmptyExtract = j.Full && scanned.Sides[sources.Offline].Versions == 0
 	if record.Held {
 		record.Published, err = o.previousIncrement()
 		if record.Published != nil {

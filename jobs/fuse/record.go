@@ -43,6 +43,10 @@ type Increment struct {
 	Zone      string       `json:"tz,omitempty"`
 	Full      bool         `json:"full,omitempty"`
 	Output    jobs.Output  `json:"output"`
+	// EmptyExtract says that a full snapshot was fused from an extract without rows.
+	EmptyExtract bool `json:"empty_extract,omitempty"`
+	// Mask has the columns that reports hide.
+	Mask []string `json:"mask,omitempty"`
 }
 
 // Columns are those of the increment's files: the table's, then src and src_deleted.
@@ -89,6 +93,6 @@ func (j *Job) increment() Increment {
 	return Increment{
 		Dir: FusedFolder + "/" + j.Partition(j.Day), Name: j.Name, Schema: j.Checks.Shape.Schema,
 		Key: roles.Key, UpdatedAt: roles.UpdatedAt, CreatedAt: roles.CreatedAt, SrcColumn: j.SrcColumn,
-		Zone: j.Zone, Full: j.Full, Output: j.Output,
+		Zone: j.Zone, Full: j.Full, Output: j.Output, Mask: j.Mask,
 	}
 }

@@ -3,12 +3,14 @@ package history
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	"dayclose/fusion"
 	"dayclose/internal/clock"
 	"dayclose/internal/table"
+	"dayclose/reconcile"
 	"dayclose/sources"
 	"dayclose/zipper"
 )
@@ -53,6 +55,16 @@ func (r *Replay) snapshots() (days []clock.Day) {
 	return days
 }
 
+// mask has the columns that fuse hid on any of the days, which notes and errors hide too.
+func (r *Replay) mask() (names []string) {
+	for _, inc := range r.Increments {
+		if inc.fused != nil {
+			names = append(names, inc.fused.Mask...)
+		}
+	}
+	return names
+}
+
 // Counts are what a replay did. They travel between processes as JSON.
 type Counts struct {
 	Opened    int64 `json:"opened"`    // keys that had no open version
@@ -91,6 +103,7 @@ type Worker struct {
 	sink   Sink
 	rule   zipper.Rule
 	rows   *fusion.Decider
+	mask   reconcile.Mask
 
 	old, history, wound []zipper.Version
 	changes             []zipper.Change
@@ -100,7 +113,13 @@ type Worker struct {
 
 // NewWorker returns a worker that passes its results to sink.
 func (r *Replay) NewWorker(sink Sink) *Worker {
-	return &Worker{replay: r, sink: sink, rule: zipper.Rule{Shape: r.Shape, Snapshots: r.snapshots()}, rows: fusion.NewDecider(&fusion.Rules{Shape: r.Shape})}
+	mask := make(reconcile.Mask, len(r.Shape.Schema))
+	for _, name := range r.mask() {
+		if at := r.Shape.Schema.Index(table.FoldName(name)); at >= 0 {
+			mask[at] = true
+		}
+	}
+	return &Worker{replay: r, sink: sink, mask: mask, rule: zipper.Rule{Shape: r.Shape, Snapshots: r.snapshots()}, rows: fusion.NewDecider(&fusion.Rules{Shape: r.Shape})}
 }
 
 // Decide takes a key's records: its rows in the increments, and its versions in all partitions but
@@ -108,7 +127,7 @@ func (r *Replay) NewWorker(sink Sink) *Worker {
 // nothing, and returns the end from which on it needs them. Otherwise it returns zipper.Open.
 func (w *Worker) Decide(ctx context.Context, key table.Row, records [][]byte, unread []clock.Day) (clock.Day, error) {
 	needs, err := w.decide(ctx, key, records, unread)
-	if err != nil {
+	if err != nil && !errors.Is(err, errHollow) {
 		err = fmt.Errorf("key %s: %w", w.keyText(key), err)
 	}
 	return needs, err
@@ -128,6 +147,11 @@ func (w *Worker) decide(ctx context.Context, key table.Row, records [][]byte, un
 	if needs := zipper.LooksBackTo(w.changes, unread); needs != zipper.Open {
 		return needs, nil
 	}
+	if absences > 0 {
+		if err := w.refuseHollow(history); err != nil {
+			return 0, err
+		}
+	}
 	w.Deleted += int64(absences)
 	for _, v := range history {
 		if v.End >= from {
@@ -137,6 +161,22 @@ func (w *Worker) decide(ctx context.Context, key table.Row, records [][]byte, un
 		}
 	}
 	return zipper.Open, w.count(key)
+}
+
+var errHollow = errors.New("correct the extract, or give --allow-empty if the table really was emptied")
+
+// refuseHollow fails if an empty snapshot has closed the key. A failed extract looks the same as an emptied table.
+func (w *Worker) refuseHollow(history []zipper.Version) error {
+	for _, v := range history {
+		if v.End < w.replay.From() || v.End == zipper.Open {
+			continue
+		}
+		inc := w.replay.Increments[v.End-w.replay.From()]
+		if inc.hollow && !slices.ContainsFunc(w.changes, func(c zipper.Change) bool { return c.Day == v.End }) {
+			return fmt.Errorf("the full extract of %s behind %s has no rows, so keys would be closed as deleted; %w", inc.Day, inc.Path, errHollow)
+		}
+	}
+	return nil
 }
 
 // readChanges finds each day's last row of the key.
@@ -203,10 +243,10 @@ func (w *Worker) count(key table.Row) error {
 			w.Deleted++
 		case zipper.Outdated:
 			w.Held++
-			err = w.note(key, change.Day, "held", "the row is from "+change.Changed.String()+" and the open version is newer")
+			err = w.note(key, change.Day, "held", "the row is from "+w.timeText(change.Changed)+" and the open version is newer")
 		case zipper.DeletedSince:
 			w.Held++
-			err = w.note(key, change.Day, "held", "the row is from "+change.Changed.String()+" and the key was deleted that day")
+			err = w.note(key, change.Day, "held", "the row is from "+w.timeText(change.Changed)+" and the key was deleted that day")
 		}
 		if err != nil {
 			return err
@@ -227,4 +267,16 @@ func (w *Worker) note(key table.Row, day clock.Day, event, detail string) error 
 	return w.sink.Note(table.Row{}.AppendString(w.keyText(key)).AppendString(day.String()).AppendString(event).AppendString(detail))
 }
 
-func (w *Worker) keyText(key table.Row) string { return w.replay.Shape.KeySchema().KeyText(key) }
+func (w *Worker) keyText(key table.Row) string {
+	if w.mask.Any(w.replay.Shape.Key) {
+		return reconcile.Masked
+	}
+	return w.replay.Shape.KeySchema().KeyText(key)
+}
+
+func (w *Worker) timeText(at clock.Wall) string {
+	if w.mask.HidesTimes(w.replay.Shape) {
+		return reconcile.Masked
+	}
+	return at.String()
+}

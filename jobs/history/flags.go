@@ -19,9 +19,11 @@ import (
 
 // Reading are the flags that say how increments are read. Those that fuse wrote need none.
 type Reading struct {
-	Schema   string
-	Full     bool
-	Controls sources.Controls
+	Schema string
+	Full   bool
+	// AllowEmpty lets a full snapshot without rows close keys.
+	AllowEmpty bool
+	Controls   sources.Controls
 	jobs.Spelling
 	jobs.Values
 }
@@ -30,6 +32,7 @@ type Reading struct {
 func (r *Reading) Bind(flags *pflag.FlagSet) {
 	flags.StringVar(&r.Schema, "schema", "", "`file` with a MySQL or Hive CREATE TABLE statement; optional where the files name their columns")
 	flags.BoolVar(&r.Full, "full", false, "each increment is a full snapshot, so keys that it lacks are closed")
+	flags.BoolVar(&r.AllowEmpty, "allow-empty", false, "let an empty full snapshot, or one fused from an empty extract, close keys")
 	flags.StringVar(&r.Controls.Deleted, "deleted", "", "`column` that marks deletes, or COLUMN=VALUE; a zipper table remembers it and the next two, until given none")
 	flags.StringVar(&r.Controls.Sequence, "sequence", "", "`column` that orders a key's rows in one increment (default the change time)")
 	flags.StringVar(&r.Controls.CommittedAt, "committed-at", "", "`column` with the commit time")

@@ -27,6 +27,7 @@ type Increment struct {
 	Held bool
 
 	fused    *fuse.Increment // nil for any other table of rows
+	hollow   bool            // a full snapshot that no extracted row stands behind, and that may close no key
 	parser   *table.Parser
 	columns  table.Schema // the table's own, with the types that the increment gives them
 	key      []string
@@ -67,7 +68,36 @@ func OpenIncrement(ctx context.Context, env *jobs.Env, where Where, layout *Layo
 			return nil, err
 		}
 	}
+	if inc.Full && !inc.AllowEmpty {
+		if inc.hollow, err = inc.isEmpty(ctx); err != nil {
+			return nil, err
+		}
+	}
 	return inc, inc.setAside(layout, where.History)
+}
+
+func (inc *Increment) isEmpty(ctx context.Context) (bool, error) {
+	if inc.fused != nil && inc.fused.Full {
+		return inc.fused.EmptyExtract, nil
+	}
+	if len(inc.columns) == 0 {
+		return true, nil
+	}
+	found, err := inc.hasRow(ctx, inc.Input, inc.columns[0].Name)
+	return !found, err
+}
+
+// hasRow reads one column of an input's first row.
+func (inc *Increment) hasRow(ctx context.Context, in *sources.Input, column string) (bool, error) {
+	errFound := errors.New("a row has been read")
+	request := &sources.Request{Schema: table.Schema{{Name: column}}, Parser: inc.parser, AbsentIsNull: func(string) bool { return true }}
+	err := in.ScanRows(ctx, sources.Scan{Workers: 1}, request, func(int) func(table.Row, sources.Origin) error {
+		return func(table.Row, sources.Origin) error { return errFound }
+	})
+	if errors.Is(err, errFound) {
+		return true, nil
+	}
+	return false, err
 }
 
 func (inc *Increment) openRows(ctx context.Context, env *jobs.Env, where Where, layout *Layout) error {
@@ -100,7 +130,6 @@ func (inc *Increment) openRows(ctx context.Context, env *jobs.Env, where Where, 
 // openFitting opens the input with the first list of fields that its first row fits,
 // or else with the very first, whose scan then says what is wrong.
 func (inc *Increment) openFitting(ctx context.Context, env *jobs.Env, options sources.Options, lists []table.Schema) (*sources.Input, error) {
-	errFits := errors.New("a row has been read")
 	for _, options.Declared = range lists {
 		in, err := env.Open(ctx, options)
 		if errors.Is(err, sources.ErrMissing) || err == nil && (in.Format != parts.Text || len(lists) == 1) {
@@ -109,11 +138,7 @@ func (inc *Increment) openFitting(ctx context.Context, env *jobs.Env, options so
 		if err != nil {
 			continue
 		}
-		request := &sources.Request{Schema: table.Schema{{Name: options.Declared[0].Name}}, Parser: inc.parser, AbsentIsNull: func(string) bool { return true }}
-		err = in.ScanRows(ctx, sources.Scan{Workers: 1}, request, func(int) func(table.Row, sources.Origin) error {
-			return func(table.Row, sources.Origin) error { return errFits }
-		})
-		if err == nil || errors.Is(err, errFits) {
+		if _, err := inc.hasRow(ctx, in, options.Declared[0].Name); err == nil {
 			return in, nil
 		}
 	}

@@ -37,6 +37,7 @@ type pass struct {
 
 // Run decides the keys that the increments touch, and copies the others.
 func (r *Replay) Run(ctx context.Context, env *jobs.Env, outputs Outputs) (total Counts, err error) {
+	defer func() { err = jobs.HideValues(r.mask(), err) }()
 	p := &pass{Replay: r, Outputs: outputs, env: env}
 	for _, sink := range outputs.Sinks {
 		p.workers = append(p.workers, r.NewWorker(sink))

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"dayclose/internal/clock"
 	"dayclose/jobs"
@@ -28,6 +29,8 @@ func (c *Config) parseZip(t *Table, entries []entry) error {
 	}
 	if options.Zipper != "" && options.Zipper != sources.None {
 		options.Increment, t.Zip = t.increments(), options
+		// A column that the source has dropped must be named: all, which suits a log, would let any go unnoticed.
+		options.AbsentIsNull = slices.DeleteFunc(slices.Clone(t.Fuse.AbsentIsNull), func(name string) bool { return strings.EqualFold(name, "all") })
 	}
 	return nil
 }
@@ -65,7 +68,7 @@ func (r *run) zip(ctx context.Context) error {
 		if z.Status == reports.NotRun {
 			tasks = append(tasks, task{z.step, z.size, func(ctx context.Context, env *jobs.Env) (string, *reports.Summary, error) {
 				status, err := z.run(ctx, env, r.DryRun)
-				return status, nil, err
+				return status, nil, jobs.HideValues(z.table.Fuse.Mask, err)
 			}})
 		}
 	}
@@ -117,7 +120,7 @@ func (z *zipping) look(ctx context.Context) error {
 	z.onSpark = onSpark
 	table, err := history.Open(ctx, z.env, options.Zipper)
 	if errors.Is(err, history.ErrNoTable) {
-		return nil
+		return z.beginEarlier(ctx)
 	} else if err != nil {
 		return err
 	}
@@ -130,6 +133,23 @@ func (z *zipping) look(ctx context.Context) error {
 		}
 	}
 	return options.Agree(table, options.Zone)
+}
+
+// beginEarlier starts a new table with the unbroken run of days that were fused before. The first is often
+// the only full snapshot, so one that a gate held counts too, and stops the table until it is published.
+func (z *zipping) beginEarlier(ctx context.Context) error {
+	for ; ; z.from-- {
+		inc, _, err := history.OpenFused(ctx, z.env, history.Where{Flag: "--increment", Path: z.table.Zip.Increment, Day: z.from - 1})
+		switch {
+		case errors.Is(err, history.ErrHeld):
+		case errors.Is(err, sources.ErrMissing):
+			return nil
+		case err != nil || inc == nil:
+			return err
+		default:
+			z.size += inc.Input.Unpacked()
+		}
+	}
 }
 
 func (z *zipping) run(ctx context.Context, env *jobs.Env, dry bool) (status string, err error) {
@@ -162,6 +182,9 @@ func (z *zipping) run(ctx context.Context, env *jobs.Env, dry bool) (status stri
 	}
 	if err != nil {
 		return "", err
+	}
+	if len(result.Revised) > 0 {
+		z.Warnings = append(z.Warnings, fmt.Sprintf("later increments had changed too, and were replayed as they are now: %v", result.Revised))
 	}
 	if result.Action == zip.Restated {
 		z.Message = fmt.Sprintf("restated %s to %s, which changed %s", result.From, result.To, reports.Count(result.Counts.Restated, "key"))
