@@ -1,6 +1,10 @@
 package fusion
 
 import (
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
 	"dayclose/internal/clock"
 	"dayclose/sources"
 	"dayclose/sources/changelog"
@@ -72,4 +76,25 @@ func (d *Decider) created(row []byte) clock.Wall {
 		return clock.NoWall
 	}
 	return at
+}
+
+// unavoidable reports whether no order can cost less than the given one, which spares a hot key
+// the search: each break is one plain loss, before an image that no change in the log left.
+func (d *Decider) unavoidable(changes []*sources.Version, cost int64) bool {
+	if len(changes) < 1000 || d.cannotBegin(changes[0]) {
+		return false
+	}
+	orphans := map[uint64]bool{}
+	if changes[0].Op != changelog.Insert {
+		orphans[xxh3.Hash(d.before(changes[0]))] = true
+	}
+	for i, v := range changes[1:] {
+		if v.Op != changelog.Update {
+			return false
+		}
+		if !d.follows(changes[i], v) {
+			orphans[xxh3.Hash(d.before(v))], cost = true, cost-lossCost
+		}
+	}
+	return cost == 0 && !slices.ContainsFunc(changes, func(v *sources.Version) bool { return orphans[xxh3.Hash(v.Row)] })
 }

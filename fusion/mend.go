@@ -23,13 +23,16 @@ func (d *Decider) mend(changes []*sources.Version) {
 		return
 	}
 	fewest := d.losses(changes)
+	if fewest == 0 || d.unavoidable(changes, fewest) {
+		return
+	}
 	try := func(order []*sources.Version) {
 		if cost := d.losses(order); cost < fewest {
 			fewest = cost
 			copy(changes, order)
 		}
 	}
-	if fewest > 0 && crowded {
+	if crowded {
 		try(d.bestOrder(d.runs(changes)))
 	}
 	if fewest > 0 && !asDelivered {

@@ -162,12 +162,13 @@ func (f *file) describeText(text io.Reader) (head []byte, again io.Reader, err e
 	var buffer bytes.Buffer
 	var end error
 	found := &description{}
-	for size := int64(headSize); ; size *= 4 {
-		buffer.Grow(int(min(size, 2*f.Size)))
-		_, end = io.CopyN(&buffer, text, size-int64(buffer.Len()))
+	for size := int64(headSize / 64); ; size *= 8 { // one line tells of JSON, and there may be thousands of files
+		more := min(size, MaxLine) - int64(buffer.Len())
+		buffer.Grow(int(min(more, f.Size)) + bytes.MinRead)
+		_, end = io.CopyN(&buffer, text, more)
 		head = buffer.Bytes()
 		if found.json, found.isJSON = detectJSON(head); end != nil || found.isJSON ||
-			!looksLikeJSON(head) && bytes.ContainsAny(bytes.TrimLeft(head, "\r\n"), "\r\n") {
+			size >= headSize && !looksLikeJSON(head) && bytes.ContainsAny(bytes.TrimLeft(head, "\r\n"), "\r\n") {
 			break
 		}
 		if size >= MaxLine {

@@ -223,19 +223,19 @@ func (w *loading) change(change *changelog.Change, shard []byte, at Origin) (err
 	wroteTime, movedKey := v.Op == changelog.Insert, false
 	v.Changed = clock.NoWall
 	for old := v.Old; len(old) > 0; {
-		var cell oldCell
-		cell, old = cutOld(old)
-		movedKey = movedKey || slices.Contains(shape.Key, cell.column)
-		if cell.column != shape.UpdatedAt && cell.column != shape.CreatedAt {
+		changed, place, was, rest := cutOld(old)
+		old = rest
+		movedKey = movedKey || slices.Contains(shape.Key, changed)
+		if changed != shape.UpdatedAt && changed != shape.CreatedAt {
 			continue
 		}
-		column := &shape.Schema[cell.column]
-		if _, err := shape.Parser.Time(&column.Type, cell.value); err != nil {
+		column := &shape.Schema[changed]
+		if _, err := shape.Parser.Time(&column.Type, was.Cell(0)); err != nil {
 			return fmt.Errorf("column %s, before the change: %w", column.Name, err)
 		}
-		if cell.column == shape.UpdatedAt { // its place is known, which saves a walk along the row
+		if changed == shape.UpdatedAt { // its place is known, which saves a walk along the row
 			wroteTime = true
-			if at, err := shape.Parser.Time(&column.Type, v.Row[cell.at:].Cell(0)); err == nil {
+			if at, err := shape.Parser.Time(&column.Type, v.Row[place:].Cell(0)); err == nil {
 				v.Changed = at
 			}
 		}

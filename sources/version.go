@@ -50,27 +50,23 @@ type Version struct {
 // Live reports whether the version leaves a row. No version leaves none.
 func (v *Version) Live() bool { return v != nil && v.Op != changelog.Delete }
 
-// An oldCell is what a column held before an update.
-type oldCell struct {
-	column int
-	value  table.Cell
-	packed table.Row // the value, as a row holds it
-	at     int       // where the column is in the version's row
-}
-
-// cutOld returns the first cell of Change.Old, and the rest.
-func cutOld(old []byte) (cell oldCell, rest []byte) {
-	column, old := cutUvarint(old)
-	at, old := cutUvarint(old)
-	value, after := table.Row(old).Cut()
-	return oldCell{int(column), value, old[:len(old)-len(after)], int(at)}, after
+// cutOld splits off the first entry of Change.Old: a column, its place in the row, and its former value as a row holds it.
+func cutOld(old []byte) (column, at int, was table.Row, rest []byte) {
+	if size := int(old[2]); (old[0] | old[1] | old[2]) < 0x80 {
+		size = max(size, 1)
+		return int(old[0]), int(old[1]), old[2 : 2+size], old[2+size:]
+	}
+	c, old := cutUvarint(old)
+	a, old := cutUvarint(old)
+	_, rest = table.Row(old).Cut()
+	return int(c), int(a), old[:len(old)-len(rest)], rest
 }
 
 // OldCells yields each column that an update changed, with what it held before.
 func (v *Version) OldCells(yield func(column int, cell table.Cell) bool) {
 	for old := v.Old; len(old) > 0; {
-		var cell oldCell
-		if cell, old = cutOld(old); !yield(cell.column, cell.value) {
+		column, _, was, rest := cutOld(old)
+		if old = rest; !yield(column, was.Cell(0)) {
 			return
 		}
 	}
@@ -80,11 +76,12 @@ func (v *Version) OldCells(yield func(column int, cell table.Cell) bool) {
 func (v *Version) AppendBefore(dst table.Row) table.Row {
 	from := 0
 	for old := v.Old; len(old) > 0; {
-		var cell oldCell
-		cell, old = cutOld(old)
-		dst = append(append(dst, v.Row[from:cell.at]...), cell.packed...)
-		_, rest := v.Row[cell.at:].Cut()
-		from = len(v.Row) - len(rest)
+		_, at, was, rest := cutOld(old)
+		if at > from {
+			dst = append(dst, v.Row[from:at]...)
+		}
+		_, after := v.Row[at:].Cut()
+		dst, from, old = append(dst, was...), len(v.Row)-len(after), rest
 	}
 	return append(dst, v.Row[from:]...)
 }

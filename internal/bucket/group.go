@@ -120,6 +120,8 @@ type grouper struct {
 	keys    []collected
 	values  [][]byte
 	warmed  byte // keeps the loads that warm the cache from being optimised away
+
+	_ [64]byte // the next worker's is in another cache line
 }
 
 // A record is a place in the grouper's blocks. It holds no pointer, to spare the garbage collector.

@@ -50,6 +50,8 @@ type pairing struct {
 	found  []int
 	row    changelog.Change
 	warmed int64 // keeps the loads that warm the cache from being optimised away
+
+	_ [64]byte // the next worker's is in another cache line
 }
 
 // newPairer returns nil where the join does not apply, or does not fit.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"runtime"
 	"slices"
 
 	"dayclose/fusion"
@@ -102,6 +103,7 @@ func (p *Pass) scan(side sources.Side, requests ...*sources.Request) sources.Sca
 // load reads the sides that have not been read, and returns the tally of any keys that this has settled.
 func (p *Pass) load(ctx context.Context) (*reconcile.Tally, error) {
 	if pairer := p.newPairer(); pairer != nil {
+		defer runtime.GC() // so that the writers get the join's memory, which is cheaper than new pages
 		return pairer.load(ctx, p)
 	}
 	for i, in := range p.Inputs {
@@ -183,25 +185,27 @@ func (p *Pass) decide(ctx context.Context, tally *reconcile.Tally) error {
 		return err
 	}
 	workers := make([]*Worker, p.Env.Budget.Workers())
-	for i := range workers {
-		workers[i] = p.NewWorker(checks, func() (io.WriteCloser, error) { return p.out.createPart(ctx) }, p.out.Reports.Worker(i).Add)
-		workers[i].gatherer = p.gatherer
+	// Each is made by the goroutine that uses it, so that their busiest memory shares no cache line.
+	worker := func(i int) *Worker {
+		if workers[i] == nil {
+			workers[i] = p.NewWorker(checks, func() (io.WriteCloser, error) { return p.out.createPart(ctx) }, p.out.Reports.Worker(i).Add)
+			workers[i].gatherer = p.gatherer
+		}
+		return workers[i]
 	}
 	p.set.Progress = p.Env.Stage("fusing", p.scanned.Sides[0].Versions+p.scanned.Sides[1].Versions)
-	err = p.set.Group(ctx, func(worker int, key []byte, versions [][]byte) error {
-		return workers[worker].Decide(ctx, key, versions)
-	})
+	err = p.set.Group(ctx, func(i int, key []byte, versions [][]byte) error { return worker(i).Decide(ctx, key, versions) })
 	p.Env.Log.Debug().Int64("spilled_bytes", p.set.Spilled()).Msg("keys decided")
 	if err != nil {
 		return p.NameKey(ctx, nil, err)
+	}
+	for i := range workers {
+		tally.Merge(worker(i).Tally)
 	}
 	if p.gatherer != nil {
 		if err := p.gatherer.gather(ctx, p.Env, workers); err != nil {
 			return err
 		}
-	}
-	for _, w := range workers {
-		tally.Merge(w.Tally)
 	}
 	return parallel.Each(ctx, len(workers), len(workers), func(_ context.Context, _, i int) error { return workers[i].Close() })
 }

@@ -112,15 +112,18 @@ func (c *cursor) value() value {
 	return rest[:size]
 }
 
+// stringStops marks the first quote, backslash or control character among eight bytes, by its top bit.
+func stringStops(word uint64) uint64 {
+	const ones, tops = 0x0101010101010101, 0x8080808080808080
+	// Flipping one bit puts the quote just above the control characters, so one subtraction finds them all.
+	return ((word ^ ones*2 - ones*0x21) | (word ^ ones*'\\' - ones)) &^ word & tops
+}
+
 // plainStringSize measures the string that text begins with, quotes included. It gives 0 for one with escapes.
 func plainStringSize(text []byte) int {
-	const ones, tops = 0x0101010101010101, 0x8080808080808080
 	i := 1
 	for ; i+8 <= len(text); i += 8 {
-		word := binary.LittleEndian.Uint64(text[i:])
-		// Flipping one bit puts the quote just above the control characters, so one subtraction finds them all.
-		stops := ((word ^ ones*2 - ones*0x21) | (word ^ ones*'\\' - ones)) &^ word & tops
-		if stops != 0 {
+		if stops := stringStops(binary.LittleEndian.Uint64(text[i:])); stops != 0 {
 			i += bits.TrailingZeros64(stops) / 8
 			break
 		}

@@ -64,7 +64,8 @@ var plainRows = dialect{
 
 func (d *Decoder) readEnvelope(depth int) {
 	s := d.envelopes[depth]
-	for m := d.first(s); m != nil; m = d.next(s, m) {
+	s.walk++
+	for m := d.next(s, d.quickRoles(s, &s.start)); m != nil; m = d.next(s, d.quickRoles(s, m)) {
 		switch m.slot {
 		case ignored:
 			d.repeatedValue(m)

@@ -88,8 +88,17 @@ func (d *Decoder) convertRow(im *images, s *shape) {
 	im.spans = slices.Grow(im.spans, len(columns))[:len(im.spans)+len(columns)]
 	spans := im.spans[len(im.spans)-len(columns):]
 	clear(spans)
-	cells, expected := im.cells, 0
-	for m := d.first(s); m != nil; m = d.next(s, m) {
+	expected := 0
+	s.walk++
+	for m := &s.start; ; {
+		if m = d.quickFields(im, s, m, spans, &expected); d.at < len(d.message) && d.message[d.at] == '}' && m != &s.start {
+			d.at++
+			break
+		}
+		if m = d.next(s, m); m == nil {
+			break
+		}
+		cells := im.cells
 		if m.slot == ignored {
 			d.value()
 			continue
@@ -122,14 +131,14 @@ func (d *Decoder) convertRow(im *images, s *shape) {
 		if d.at += size; size == 0 {
 			cells = d.appendValue(im, cells, c)
 		}
-		spans[m.slot] = span{uint32(start), uint32(len(cells))}
+		im.cells, spans[m.slot] = cells, span{uint32(start), uint32(len(cells))}
 		if m.slot == expected {
 			expected++
 		} else {
 			im.inOrder = false
 		}
 	}
-	im.cells, im.inOrder = cells, im.inOrder && expected == len(columns)
+	im.inOrder = im.inOrder && expected == len(columns)
 	im.count++
 }
 

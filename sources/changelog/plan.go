@@ -20,7 +20,8 @@ type reader func(row table.Row, v value) (table.Row, error)
 
 type column struct {
 	quick           quickWay
-	placeholderSize int // of a string that quickText must leave to read
+	placeholderSize int   // of a string that quickText must leave to read
+	limit           int64 // see quickLimit
 	to              *table.Type
 	read            reader
 	name            string
@@ -57,7 +58,7 @@ func (d *Decoder) newPlan(t *Table, types value) (*plan, error) {
 	p := &plan{types: slices.Clone(types), columns: make([]column, len(t.Schema))}
 	for i := range p.columns {
 		c := &p.columns[i]
-		*c = column{name: t.Schema[i].Name, to: &t.Schema[i].Type, parser: t.Parser}
+		*c = column{name: t.Schema[i].Name, to: &t.Schema[i].Type, parser: t.Parser, limit: quickLimit(&t.Schema[i].Type)}
 		if d.dialect.choose(d, c, byName[c.name]); d.libraryOnly {
 			c.quick = noQuickWay
 		}

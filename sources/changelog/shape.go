@@ -63,6 +63,11 @@ func newUsualEdge(e *edge) (u usualEdge) {
 	return u
 }
 
+func (u *usualEdge) matches(text *[32]byte) bool {
+	return (binary.LittleEndian.Uint64(text[0:])^u.words[0])&u.masks[0]|(binary.LittleEndian.Uint64(text[8:])^u.words[1])&u.masks[1]|
+		(binary.LittleEndian.Uint64(text[16:])^u.words[2])&u.masks[2]|(binary.LittleEndian.Uint64(text[24:])^u.words[3])&u.masks[3] == 0
+}
+
 // A nameError is a fault in the field names of an object that may well be valid JSON.
 type nameError struct{ error }
 
@@ -82,16 +87,9 @@ func (c *cursor) first(s *shape) *member {
 func (c *cursor) next(s *shape, from *member) *member {
 	rest := c.message[c.at:]
 	// The bytes past the message's end are its neighbour's, and the masks leave them out.
-	if u := &from.usual; u.to != nil && u.size <= len(rest) && cap(rest) >= 32 && u.to.lastWalk != s.walk {
-		text := (*[32]byte)(rest[:32])
-		differs := (binary.LittleEndian.Uint64(text[0:])^u.words[0])&u.masks[0] | (binary.LittleEndian.Uint64(text[8:])^u.words[1])&u.masks[1]
-		if u.size > 16 {
-			differs |= (binary.LittleEndian.Uint64(text[16:])^u.words[2])&u.masks[2] | (binary.LittleEndian.Uint64(text[24:])^u.words[3])&u.masks[3]
-		}
-		if differs == 0 {
-			c.at, u.to.lastWalk = c.at+u.size, s.walk
-			return u.to
-		}
+	if u := &from.usual; u.to != nil && u.size <= len(rest) && cap(rest) >= 32 && u.to.lastWalk != s.walk && u.matches((*[32]byte)(rest[:32])) {
+		c.at, u.to.lastWalk = c.at+u.size, s.walk
+		return u.to
 	}
 	return c.otherNext(s, from)
 }
