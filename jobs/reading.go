@@ -17,18 +17,6 @@ import (
 	"dayclose/sources"
 )
 
-// ParseDate reads a flag that holds a day.
-func ParseDate(flag, text string) (clock.Day, error) {
-	if text == "" {
-		return 0, Required(flag, "2019-07-31")
-	}
-	day, err := clock.ParseDay(text)
-	if err != nil || day >= clock.LastDay-1 {
-		return 0, usage.Errorf("%s %s is not a date such as 2019-07-31 or 20190731", flag, text)
-	}
-	return day, nil
-}
-
 // Spelling are the flags that say how text files are spelled.
 type Spelling struct {
 	Text     delimited.Options
@@ -97,14 +85,6 @@ func (v *Values) IsAbsentNull(column string) bool {
 	return slices.ContainsFunc(v.AbsentIsNull, func(name string) bool {
 		return table.FoldName(name) == column || strings.EqualFold(name, "all")
 	})
-}
-
-// OneOf checks a flag that takes one of some words, or nothing.
-func OneOf(flag, value string, words ...string) error {
-	if value == "" || slices.Contains(words, value) {
-		return nil
-	}
-	return usage.Errorf("%s %s is not one of: %s", flag, value, strings.Join(words, ", "))
 }
 
 // maxSchemaSize admits the dump of a large database's definitions.

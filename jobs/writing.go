@@ -11,7 +11,6 @@ import (
 	"dayclose/internal/parts"
 	"dayclose/internal/publish"
 	"dayclose/internal/store"
-	"dayclose/internal/table"
 	"dayclose/internal/usage"
 	"dayclose/sources"
 )
@@ -76,14 +75,6 @@ func RefuseReportsOf(ctx context.Context, other string, out store.Path) error {
 		}
 	}
 	return nil
-}
-
-// Source returns the options that read back a folder that was written so, with these columns.
-func (o *Output) Source(flag string, folder store.Path, columns table.Schema) sources.Options {
-	return sources.Options{
-		Flag: flag, Paths: []string{folder.String()}, AllDays: true, Declared: columns,
-		Text: sources.WrittenText,
-	}
 }
 
 // RefuseOverlap fails if a folder that a job writes and an input lie one within the other:

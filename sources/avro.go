@@ -2,7 +2,6 @@ package sources
 
 import (
 	"context"
-	"errors"
 	"io"
 
 	"dayclose/internal/avrofile"
@@ -41,12 +40,4 @@ func (f *file) decodeAvro(ctx context.Context, s *scanner, reader *avrofile.Read
 	return s.avro.Decode(block, func(row table.Row, number int64) error {
 		return s.emitRow(ctx, row, Origin{f.number, uint64(number - 1)})
 	})
-}
-
-// named puts the file's name on an error that has no place yet.
-func (f *file) named(err error) error {
-	if err == nil || errors.As(err, new(*Fault)) {
-		return err
-	}
-	return &Fault{f.Name, err}
 }

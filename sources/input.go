@@ -228,3 +228,13 @@ func (in *Input) AddRemarks(remarks Remarks) {
 		in.note("%s", note)
 	}
 }
+
+// InFiles reports whether every part is a file, whose Name can be resolved.
+func (in *Input) InFiles() bool {
+	for _, part := range in.Parts {
+		if _, ok := part.reader.(*file); !ok {
+			return false
+		}
+	}
+	return true
+}

@@ -144,3 +144,8 @@ func (r rowRange) scan(ctx context.Context, s *scanner) error {
 		})
 	})
 }
+
+// Origin is where one of the group's rows is.
+func (g RowGroup) Origin(row int64) Origin {
+	return Origin{g.file.number, uint64(g.Index)<<groupShift | uint64(row)}
+}

@@ -2,7 +2,6 @@ package sources
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -53,23 +52,6 @@ func (r *Request) noteExtra(name string) {
 	if !slices.Contains(r.extra, name) && len(r.extra) < table.MaxColumns {
 		r.extra = append(r.extra, name)
 	}
-}
-
-// A Fault is an error in an input, with its place.
-type Fault struct {
-	Where string
-	Err   error
-}
-
-func (f *Fault) Error() string { return f.Where + ": " + f.Err.Error() }
-
-func (f *Fault) Unwrap() error { return f.Err }
-
-func (in *Input) fault(ctx context.Context, at Origin, err error) error {
-	if errors.As(err, new(*Fault)) {
-		return err
-	}
-	return &Fault{in.Locate(ctx, at), err}
 }
 
 // A split is a piece of a part that one worker can read without the rest.

@@ -9,8 +9,8 @@ import (
 	"dayclose/internal/table"
 )
 
-// WrittenText is how dayclose spells --format text.
-var WrittenText = delimited.Options{Delimiter: `\001`, Escape: `\`, Enclose: None, Null: []string{`\N`}, Header: "no"}
+// writtenText is how dayclose spells --format text.
+var writtenText = delimited.Options{Delimiter: `\001`, Escape: `\`, Enclose: None, Null: []string{`\N`}, Header: "no"}
 
 // OpenWritten reads part files that a manifest lists. Where they are text, columns must name
 // their fields: nothing is then detected, so no value can be taken for a header or for JSON.
@@ -19,7 +19,7 @@ func OpenWritten(ctx context.Context, options Options, files []store.Entry, colu
 	var layout *delimited.Layout
 	if isText {
 		var err error
-		if layout, err = delimited.Detect(nil, true, WrittenText, columns, nil); err != nil {
+		if layout, err = delimited.Detect(nil, true, writtenText, columns, nil); err != nil {
 			return nil, err
 		}
 	}
@@ -36,19 +36,4 @@ func OpenWritten(ctx context.Context, options Options, files []store.Entry, colu
 		return nil, fmt.Errorf("%s: %w", options.Flag, err)
 	}
 	return in, nil
-}
-
-// Origin is where one of the group's rows is.
-func (g RowGroup) Origin(row int64) Origin {
-	return Origin{g.file.number, uint64(g.Index)<<groupShift | uint64(row)}
-}
-
-// InFiles reports whether every part is a file, whose Name can be resolved.
-func (in *Input) InFiles() bool {
-	for _, part := range in.Parts {
-		if _, ok := part.reader.(*file); !ok {
-			return false
-		}
-	}
-	return true
 }

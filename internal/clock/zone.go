@@ -91,22 +91,23 @@ func (z *Zone) Start(day Day) Instant {
 
 func (z *Zone) String() string { return z.location.String() }
 
+// Before these, Java's old and new time classes disagree; see Zone.JavaWall.
 const (
-	javaZonesBegin = Instant(-2208988800 * Second) // 1900-01-01 UTC
-	gregorianBegin = Day(-141427)                  // 1582-10-15
+	JavaZonesBegin = Instant(-2208988800 * Second) // 1900-01-01 UTC
+	GregorianBegin = Day(-141427)                  // 1582-10-15
 )
 
 // JavaWall is Wall for the milliseconds of a java.sql.Timestamp or Date, which Sqoop stores.
 // The two differ for placeholders such as 1900-01-01 and 1000-01-01: Java's old calendar has
 // today's standard offset before 1900, and is Julian before 1582.
 func (z *Zone) JavaWall(at Instant) Wall {
-	if at >= javaZonesBegin {
+	if at >= JavaZonesBegin {
 		return z.Wall(at)
 	}
 	winter, summer := tabledUntil-DayLength, tabledUntil-180*DayLength
 	w := Wall(at) + min(z.Wall(winter)-Wall(winter), z.Wall(summer)-Wall(summer))
 	day := w.Day()
-	if day >= gregorianBegin || day < FirstDay {
+	if day >= GregorianBegin || day < FirstDay {
 		return w
 	}
 	// Days since Julian 1 March of the year -4, in cycles of four years.

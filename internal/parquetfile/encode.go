@@ -32,7 +32,7 @@ func (c *columnWriter) appendCell(dst []byte, cell table.Cell) ([]byte, error) {
 func (c *columnWriter) appendInteger(dst []byte, n int64) ([]byte, error) {
 	switch c.form {
 	case formDate:
-		if clock.Day(n) < gregorianStart {
+		if clock.Day(n) < clock.GregorianBegin {
 			return dst, fmt.Errorf("Hive and Spark read a DATE as early as %s differently; use --time-encoding text", clock.Day(n))
 		}
 		return binary.LittleEndian.AppendUint32(dst, uint32(n)), nil

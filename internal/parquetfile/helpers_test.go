@@ -73,7 +73,7 @@ func randomCell(rng *rand.Rand, t *table.Type) table.Cell {
 	case table.Float:
 		row = row.AppendFloat(rng.NormFloat64(), t.Bits)
 	case table.Date:
-		row = row.AppendInt(int64(gregorianStart) + rng.Int64N(int64(clock.LastDay-gregorianStart)))
+		row = row.AppendInt(int64(clock.GregorianBegin) + rng.Int64N(int64(clock.LastDay-clock.GregorianBegin)))
 	case table.DateTime: // after the last change of Shanghai's clock
 		w := clock.Date(1992, 1, 1).Start() + clock.Wall(rng.Int64N(8000*365*clock.DayLength))
 		row = row.AppendInt(int64(w.Truncate(table.Pow10[rng.IntN(7)])))

@@ -17,9 +17,6 @@ const (
 	int96Bytes    = 12
 	julianDay1970 = 2440588
 	zoneKey       = "writer.time.zone"
-	// Before 1900, Java's old and new classes disagree; see clock.Zone.JavaWall.
-	start1900      = clock.Instant(-2208988800 * clock.Second)
-	gregorianStart = clock.Day(-141427) // 1582-10-15
 	// maxSeconds is past the year 9999, and leaves room in an int64 of microseconds.
 	maxSeconds int64 = 1e12
 )
@@ -157,7 +154,7 @@ func appendInt96(dst []byte, w clock.Wall, zone *clock.Zone) ([]byte, error) {
 	if zone.Wall(at) != w {
 		return dst, fmt.Errorf("the clock in %s skipped %q, so INT96 cannot hold it; check --tz, or use --time-encoding text", zone, w)
 	}
-	if at < start1900 {
+	if at < clock.JavaZonesBegin {
 		return dst, fmt.Errorf("Hive and Spark read an INT96 as early as %q differently; use --time-encoding text", w)
 	}
 	day := clock.Wall(at).Day()

@@ -13,6 +13,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/metadata"
 
+	"dayclose/internal/clock"
 	"dayclose/internal/table"
 	"dayclose/internal/usage"
 )
@@ -71,7 +72,7 @@ func TestWriterRefusesWhatWouldReadBackWrong(t *testing.T) {
 	}{
 		`skipped "1988-04-17 02:30:00"`: {datetime, at("1988-04-17 02:30:00")},
 		`as early as "1000-01-01`:       {datetime, at("1000-01-01")},
-		"DATE as early as 1582-10-14":   {date, table.Row{}.AppendInt(int64(gregorianStart - 1))},
+		"DATE as early as 1582-10-14":   {date, table.Row{}.AppendInt(int64(clock.GregorianBegin - 1))},
 		"does not fit INT":              {integer, table.Row{}.AppendInt(1 << 31)},
 		"more cells":                    {text, table.Row{0, 0}},
 		"fewer cells":                   {text, nil},

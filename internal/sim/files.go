@@ -56,7 +56,7 @@ func (w *World) WriteInputs(dir string, in Inputs) (Paths, error) {
 		for i, messages := range in.Log.Messages(day, in.Format) {
 			var lines []byte
 			for _, message := range messages {
-				lines = append(append(lines, cmp.Or(message.Value, "null")...), '\n')
+				lines = append(append(lines, cmp.Or(message, "null")...), '\n')
 			}
 			path := filepath.Join(paths.Realtime, w.Partition(day), fmt.Sprintf("%s-%d.json", name, i))
 			err = errors.Join(err, writeFile(path, lines, in.Gzip))

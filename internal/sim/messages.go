@@ -26,21 +26,14 @@ func (f LogFormat) String() string {
 	return [...]string{"maxwell", "maxwell-position", "maxwell-bare", "canal", "debezium"}[f]
 }
 
-// A Message is one record of a change log.
-type Message struct {
-	Value string    // JSON; empty for Debezium's tombstone
-	Sent  time.Time // when the change was committed
-}
-
 // Messages returns what landed in a day's partition, file by file. Day World.Days is the last night.
-func (l *Log) Messages(day int, format LogFormat) [][]Message {
-	var files [][]Message
+// Each message is JSON, or empty for Debezium's tombstone.
+func (l *Log) Messages(day int, format LogFormat) [][]string {
+	var files [][]string
 	for _, deliveries := range l.partitions[day] {
-		var messages []Message
+		var messages []string
 		for _, d := range deliveries {
-			for _, value := range l.world.spell(d, format) {
-				messages = append(messages, Message{value, d.committed.time()})
-			}
+			messages = append(messages, l.world.spell(d, format)...)
 		}
 		files = append(files, messages)
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 func TestPlay_ASeedFixesEverything(t *testing.T) {
-	messages := func(seed uint64) [][]Message {
+	messages := func(seed uint64) [][]string {
 		return Play(Config{Seed: seed}).Capture(Faults{Lost: 0.1, Replays: 0.1, Shuffle: true, Files: 3}).Messages(0, Maxwell)
 	}
 	if !reflect.DeepEqual(messages(1), messages(1)) || reflect.DeepEqual(messages(1), messages(2)) {
@@ -134,8 +134,8 @@ func TestMessages_AreJSON(t *testing.T) {
 	log := Play(Config{Seed: 5, Key: CompositeKey}).Capture(Faults{})
 	for format := Maxwell; format <= Debezium; format++ {
 		for _, message := range log.Messages(0, format)[0] {
-			if message.Value != "" && !json.Valid([]byte(message.Value)) {
-				t.Fatalf("%v: %s", format, message.Value)
+			if message != "" && !json.Valid([]byte(message)) {
+				t.Fatalf("%v: %s", format, message)
 			}
 		}
 	}

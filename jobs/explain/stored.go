@@ -8,6 +8,8 @@ import (
 	"sync"
 
 	"dayclose/internal/clock"
+	"dayclose/internal/parts"
+	"dayclose/internal/publish"
 	"dayclose/internal/store"
 	"dayclose/internal/table"
 	"dayclose/jobs"
@@ -19,9 +21,10 @@ import (
 
 // A storedRun is a fuse that has finished.
 type storedRun struct {
-	root   store.Path
-	day    clock.Day
-	record *fuse.Record
+	root     store.Path
+	day      clock.Day
+	record   *fuse.Record
+	manifest *publish.Manifest
 }
 
 func findRun(ctx context.Context, env *jobs.Env, options *Options) (run *storedRun, err error) {
@@ -32,7 +35,7 @@ func findRun(ctx context.Context, env *jobs.Env, options *Options) (run *storedR
 	if run.root, err = env.Resolver.Resolve(sources.ExpandDate(options.Out, run.day)); err != nil {
 		return nil, err
 	}
-	if run.record, _, err = fuse.ReadRecord(ctx, run.root, run.day); err == nil && run.record == nil {
+	if run.record, run.manifest, err = fuse.ReadRecord(ctx, run.root, run.day); err == nil && run.record == nil {
 		err = fmt.Errorf("no fuse of %s has finished in %s: check --out and --date, or give the flags of fuse", run.day, run.root)
 	}
 	return run, err
@@ -89,7 +92,10 @@ func (r *storedRun) explain(ctx context.Context, env *jobs.Env, options *Options
 	}
 	var mu sync.Mutex
 	read := func(dir string, schema table.Schema, each func(table.Row) error) error {
-		in, err := sources.Open(ctx, env.Resolver, increment.Output.Source("--out", r.root.Join(dir), schema))
+		if err := r.manifest.Verify(ctx, dir); err != nil {
+			return fmt.Errorf("--out: %w", err)
+		}
+		in, err := sources.OpenWritten(ctx, sources.Options{Flag: "--out"}, r.manifest.Files(dir), schema, increment.Output.Format == parts.Text)
 		if err != nil {
 			return err
 		}

@@ -241,14 +241,6 @@ func without(schema table.Schema, name string) table.Schema {
 	return slices.DeleteFunc(slices.Clone(schema), func(c table.Column) bool { return c.Name == name })
 }
 
-// addedColumns are those that follow the table's own in an increment.
-func addedColumns(src string) table.Schema {
-	return table.Schema{
-		{Name: table.FoldName(src), Type: table.Type{Kind: table.Int, Bits: 32}, Comment: "1 offline or 2 realtime, on the day. 3 offline or 4 realtime, on another"},
-		{Name: table.FoldName(src) + "_deleted", Type: table.Type{Kind: table.Bool}, Comment: "the key was deleted, and this is its last image"},
-	}
-}
-
 func (j *Job) chooseAmounts(inferred *sources.Inferred) (err error) {
 	checks := &j.Checks
 	if checks.Mask, err = reconcile.NewMask(checks.Shape.Schema, j.Mask); err != nil {

@@ -96,3 +96,11 @@ func (j *Job) increment() Increment {
 		Zone: j.Zone, Full: j.Full, Output: j.Output, Mask: j.Mask,
 	}
 }
+
+// addedColumns are those that follow the table's own in an increment.
+func addedColumns(src string) table.Schema {
+	return table.Schema{
+		{Name: table.FoldName(src), Type: table.Type{Kind: table.Int, Bits: 32}, Comment: "1 offline or 2 realtime, on the day. 3 offline or 4 realtime, on another"},
+		{Name: table.FoldName(src) + "_deleted", Type: table.Type{Kind: table.Bool}, Comment: "the key was deleted, and this is its last image"},
+	}
+}

@@ -64,7 +64,7 @@ func newWarehouse(t *testing.T, tables int, config sim.Config) *warehouse {
 				if n == len(lines) {
 					lines = append(lines, "")
 				}
-				lines[n] += message.Value + "\n"
+				lines[n] += message + "\n"
 			}
 			logs[world.Partition(day)] = lines
 		}
