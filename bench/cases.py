@@ -25,7 +25,7 @@ class Shape:
     keys: int = 500_000
     kind: str = "day"  # day, history or instalments
     key: str = "int"  # int, uuid or composite
-    offline: str = "text"  # text, csv, parquet or sqoop_parquet
+    offline: str = "text"  # text, csv, jsonl, avro, parquet or sqoop_parquet
     realtime: str = "maxwell"  # maxwell, canal, debezium or parquet
     extra_columns: int = 0
     files: int = 4  # on each side
@@ -57,7 +57,7 @@ class Case:
     shape: Shape
     job: str = "fuse"  # fuse, explain, run, zip, asof, asof_increments or compare
     flags: list[str] = field(default_factory=list)
-    s3: bool = False
+    server: str = ""  # s3, hdfs or kafka
     peers: tuple[str, ...] = ("duckdb", "polars")
 
     def scaled(self, scale: float) -> "Case":
@@ -84,6 +84,8 @@ GROUPS = {
     },
     "shapes": {
         "csv": Case("fuse, CSV and Maxwell", Shape(offline="csv")),
+        "jsonl": Case("fuse, JSON lines and Maxwell", Shape(offline="jsonl")),
+        "avro": Case("fuse, Avro and Maxwell", Shape(offline="avro"), peers=("polars",)),
         "canal": Case("fuse, Canal", Shape(keys=300_000, realtime="canal")),
         "debezium": Case("fuse, Debezium", Shape(keys=300_000, realtime="debezium")),
         "small": Case("fuse, a small table", Shape(keys=1000)),
@@ -95,8 +97,11 @@ GROUPS = {
         "tiny-files": Case("fuse, 5,000 files", Shape(files=2500)),
         "disagree": Case("fuse, half the keys disagree", Shape(drift_one_in=2)),
         "hot-key": Case("fuse, one key has most versions", Shape(keys=100_000, hot_versions=1_000_000)),
-        "s3-raw": Case("fuse, raw, from S3", Shape(), s3=True),
-        "s3-parquet": Case("fuse, Parquet, from S3", PARQUET, s3=True),
+        "s3-raw": Case("fuse, raw, from S3", Shape(), server="s3"),
+        "s3-parquet": Case("fuse, Parquet, from S3", PARQUET, server="s3"),
+        "hdfs-raw": Case("fuse, raw, from HDFS", Shape(), server="hdfs"),
+        "hdfs-parquet": Case("fuse, Parquet, from HDFS", PARQUET, server="hdfs"),
+        "kafka": Case("fuse, Sqoop text and a topic", Shape(), server="kafka"),
     },
     "cluster": {
         "spark": Case("fuse --engine spark, raw", RAW, flags=["--engine", "spark"], peers=("spark",)),
@@ -123,7 +128,13 @@ class Task:
 
     @property
     def inputs(self) -> str:
-        return f"s3://bench/{self.data.name}" if self.case.s3 else str(self.data)
+        """Where dayclose finds the files."""
+        return f"{self.case.server}://bench/{self.data.name}" if self.case.server in ("s3", "hdfs") else str(self.data)
+
+    @property
+    def topic_file(self) -> Path:
+        """Holds the topic's address, once the broker has one."""
+        return self.work / "topic.txt"
 
     @property
     def zipper(self) -> Path:
@@ -146,8 +157,9 @@ class Task:
 
     def arguments(self) -> list[str]:
         out = ["--out", str(self.out("dayclose"))]
+        realtime = self.topic_file.read_text() if self.case.server == "kafka" else f"{self.inputs}/realtime"
         day = ["--date", DAY, "--tz", "Asia/Shanghai", "--schema", f"{self.data}/schemas/loan.sql",
-               "--offline", f"{self.inputs}/offline/loan", "--realtime", f"{self.inputs}/realtime"]
+               "--offline", f"{self.inputs}/offline/loan", "--realtime", realtime]
         match self.case.job:
             case "fuse":
                 return ["fuse", *day, *out, *self.case.flags]

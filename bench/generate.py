@@ -8,6 +8,7 @@ import shutil
 from pathlib import Path
 
 import duckdb
+import polars as pl
 import pyarrow.parquet as pq
 
 from cases import DAY, DAY_BEFORE, NEXT_DAY, Shape, compact, task_from_command_line
@@ -33,8 +34,8 @@ def typed(column: Column, form: str) -> str:
     value = column.at("v")
     if form == "sqoop_parquet" and column.kind == "datetime":
         return f"epoch_ms({value}) - 8 * 3600 * 1000"
-    as_text = {"parquet": "datetime", "sqoop_parquet": "decimal"}.get(form)
-    return f"{value}::VARCHAR" if column.kind == as_text else value
+    as_text = {"parquet": ["datetime"], "sqoop_parquet": ["decimal"], "avro": ["datetime", "decimal"]}.get(form, [])
+    return f"{value}::VARCHAR" if column.kind in as_text else value
 
 
 def split_lines(path: Path, count: int) -> None:
@@ -105,6 +106,12 @@ class Generator:
                 self.write_text(query, name)
             elif form == "csv":
                 self.write_text(query, name + ".csv", CSV)
+            elif form == "jsonl":
+                self.write_text(query, name + ".json", "FORMAT json")
+            elif form == "avro":
+                rows = pl.DataFrame(self.db.execute(query).to_arrow_table()).rechunk()
+                blocks = pl.concat(rows.iter_slices(500), rechunk=False)  # of about 64 KB, as Avro's own writer makes
+                blocks.write_avro(self.path(name + ".avro"), name=table)
             else:
                 self.write_parquet(query, name)
 

@@ -19,7 +19,7 @@ class Peer:
         self.db = duckdb.connect(config={"preserve_insertion_order": False, "temp_directory": f"{task.work}/spill"})
         self.db.execute("SET enable_progress_bar = false")
         # DuckDB's own S3 reader is an extension from outside its package, so the files are fetched first.
-        self.data = s3.download(task) if task.case.s3 else task.data
+        self.data = s3.download(task) if task.case.server == "s3" else task.data
         # Where one side has times as numbers, it is cheaper to parse the other's than to print these.
         self.parse_times = task.shape.offline == "sqoop_parquet" or task.shape.realtime == "debezium"
 
@@ -42,6 +42,9 @@ class Peer:
         if self.shape.offline.endswith("parquet"):
             instants = "{} + 8 * 3600 * 1000" if self.shape.offline == "sqoop_parquet" else ""
             self.db.execute(f"CREATE VIEW offline AS {self.converted(f'read_parquet({files})', instants)}")
+            return
+        if self.shape.offline == "jsonl":
+            self.db.execute(f"CREATE TABLE offline AS FROM read_ndjson({files}, columns = {self.types()})")
             return
         dialect = HIVE_TEXT if self.shape.offline == "text" else "header = true"
         self.db.execute(f"""CREATE OR REPLACE TABLE offline AS FROM read_csv({files}, columns = {self.types()},

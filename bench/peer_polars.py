@@ -31,19 +31,26 @@ class Peer:
         self.schema = {c.name: TYPES[c.read_as] for c in columns}
         self.decimals = [c.name for c in columns if c.kind == "decimal"]
         self.times = [c.name for c in columns if c.kind == "datetime"]
-        self.storage = s3.client_options() if task.case.s3 else None
+        self.storage = s3.client_options() if task.case.server == "s3" else None
+        self.inputs = task.inputs if self.storage else task.data
 
     def as_declared(self, rows: pl.LazyFrame, names: list[str]) -> pl.LazyFrame:
         return rows.with_columns(pl.col(name).cast(self.schema[name]) for name in names)
 
     def offline(self) -> pl.LazyFrame:
-        files = f"{self.task.inputs}/offline/loan/*"
+        files = f"{self.inputs}/offline/loan/*"
         if self.shape.offline.endswith("parquet"):
             rows = pl.scan_parquet(files, storage_options=self.storage)
             if self.shape.offline == "sqoop_parquet":
                 wall = (pl.col(self.times) + 8 * 3600 * 1000).cast(pl.Datetime("ms"))
                 rows = self.as_declared(rows, self.decimals).with_columns(wall)
             return rows
+        if self.shape.offline == "avro":
+            parts = [pl.read_avro(path) for path in self.task.data.glob("offline/loan/*")]
+            return self.as_declared(pl.concat(parts).lazy(), self.decimals).collect().lazy()
+        if self.shape.offline == "jsonl":
+            rows = pl.scan_ndjson(files, schema=self.schema | dict.fromkeys(self.decimals, pl.Float64()))
+            return self.as_declared(rows, self.decimals).collect().lazy()
         text = self.shape.offline == "text"
         return pl.scan_csv(files, separator="\x01" if text else ",", has_header=not text, schema=self.schema,
                            null_values="\\N", quote_char=None if text else '"', raise_if_empty=False,
@@ -52,7 +59,7 @@ class Peer:
     def log(self) -> pl.LazyFrame:
         """The generator's transaction and batch numbers rise with time, which real ones do not promise."""
         def read(**fields: pl.DataType) -> pl.LazyFrame:
-            files = f"{self.task.inputs}/realtime/dt={compact(DAY)}/*"
+            files = f"{self.inputs}/realtime/dt={compact(DAY)}/*"
             return pl.scan_ndjson(files, schema=fields, storage_options=self.storage)
 
         if self.shape.realtime == "canal":
@@ -69,7 +76,7 @@ class Peer:
 
     def realtime(self) -> pl.LazyFrame:
         if self.shape.realtime == "parquet":
-            return pl.scan_parquet(f"{self.task.inputs}/realtime/*.parquet", storage_options=self.storage)
+            return pl.scan_parquet(f"{self.inputs}/realtime/*.parquet", storage_options=self.storage)
         log = self.log().collect(engine="streaming").lazy()
         last = log.filter(pl.col("seq") == pl.col("seq").max().over(self.key)).drop("seq")
         return self.as_declared(last, [name for name in self.schema if name not in self.times]).collect().lazy()

@@ -20,12 +20,14 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
+import jvm_servers
 import s3
 import spark
 from cases import CASES, GROUPS, add_task_options, task_for
 
 HERE = Path(__file__).resolve().parent
 START_UP = "start-up alone"
+SERVERS = {"s3": s3.server, "hdfs": jvm_servers.hdfs, "kafka": jvm_servers.kafka}
 
 
 class Failure(Exception):
@@ -99,8 +101,9 @@ class Contest:
         if self.on_spark:
             self.environment, runs[START_UP] = spark.prepare(self.task.work), []
         with contextlib.ExitStack() as stack:
-            if self.task.case.s3:
-                self.environment = stack.enter_context(s3.server(self.task))
+            if server := self.task.case.server:
+                self.environment = stack.enter_context(SERVERS[server](self.task))
+            if server == "s3":
                 self.untimed(self.script("s3.py"))
             for _ in range(self.options.runs):
                 for contestant, results in runs.items():

@@ -3,7 +3,6 @@
 import contextlib
 import os
 import secrets
-import socket
 import subprocess
 import time
 from collections.abc import Iterator
@@ -11,14 +10,14 @@ from http.client import HTTPConnection
 from pathlib import Path
 
 from cases import CACHE, Task, task_from_command_line
+from servers import free_port, install
 
 
 @contextlib.contextmanager
 def server(task: Task) -> Iterator[dict[str, str]]:
     """Starts MinIO, and yields the environment that points a client at it and at nothing else."""
-    subprocess.run([Path(__file__).parent.parent / "realtest/setup.sh", "s3"], check=True)
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    install("s3")
+    port = free_port()
     user, password = "bench", secrets.token_hex(12)
     settings = {"MINIO_ROOT_USER": user, "MINIO_ROOT_PASSWORD": password,
                 "MINIO_BROWSER": "off", "MINIO_UPDATE": "off", "MINIO_CI_CD": "on"}

@@ -1,9 +1,9 @@
 """The Spark that dayclose and its peer both run on: one process with all cores, installed by realtest/setup.sh."""
 
-import subprocess
 from pathlib import Path
 
 from cases import CACHE
+from servers import install
 
 SETTINGS = """spark.master local[*]
 spark.driver.memory 4g
@@ -24,8 +24,7 @@ def spark_sql() -> Path:
 
 def prepare(work: Path) -> dict[str, str]:
     """Installs and configures Spark, and returns the environment in which spark-sql finds it."""
-    subprocess.run([Path(__file__).resolve().parent.parent / "realtest/setup.sh", "spark"], check=True,
-                   stdout=subprocess.DEVNULL)
+    install("spark")
     (work / "spark-defaults.conf").write_text(SETTINGS.format(work=work))
     return {"SPARK_HOME": str(spark_sql().parent.parent), "SPARK_CONF_DIR": str(work), "SPARK_LOCAL_IP": "127.0.0.1"}
 
