@@ -58,6 +58,7 @@ class Case:
     job: str = "fuse"  # fuse, explain, run, zip, asof, asof_increments or compare
     flags: list[str] = field(default_factory=list)
     server: str = ""  # s3, hdfs or kafka
+    wait_ms: int = 0  # before each request reaches the server
     peers: tuple[str, ...] = ("duckdb", "polars")
 
     def scaled(self, scale: float) -> "Case":
@@ -99,6 +100,7 @@ GROUPS = {
         "hot-key": Case("fuse, one key has most versions", Shape(keys=100_000, hot_versions=1_000_000)),
         "s3-raw": Case("fuse, raw, from S3", Shape(), server="s3"),
         "s3-parquet": Case("fuse, Parquet, from S3", PARQUET, server="s3"),
+        "s3-far": Case("fuse, Parquet, from S3 25 ms away", PARQUET, server="s3", wait_ms=25),
         "hdfs-raw": Case("fuse, raw, from HDFS", Shape(), server="hdfs"),
         "hdfs-parquet": Case("fuse, Parquet, from HDFS", PARQUET, server="hdfs"),
         "kafka": Case("fuse, Sqoop text and a topic", Shape(), server="kafka"),

@@ -10,7 +10,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 
 from cases import CACHE, Task, task_from_command_line
-from servers import free_port, install
+from servers import delayed, free_port, install
 
 
 @contextlib.contextmanager
@@ -26,9 +26,11 @@ def server(task: Task) -> Iterator[dict[str, str]]:
     with subprocess.Popen(command, env=os.environ | settings, stdout=subprocess.DEVNULL) as minio:
         try:
             await_health(port)
-            endpoint = f"http://127.0.0.1:{port}"
-            yield {"AWS_ENDPOINT_URL": endpoint, "AWS_ENDPOINT_URL_S3": endpoint, "AWS_REGION": "us-east-1",
-                   "AWS_ACCESS_KEY_ID": user, "AWS_SECRET_ACCESS_KEY": password, "AWS_EC2_METADATA_DISABLED": "true"}
+            with delayed(port, task.case.wait_ms) as front:
+                endpoint = f"http://127.0.0.1:{front}"
+                yield {"AWS_ENDPOINT_URL": endpoint, "AWS_ENDPOINT_URL_S3": endpoint, "AWS_REGION": "us-east-1",
+                       "AWS_ACCESS_KEY_ID": user, "AWS_SECRET_ACCESS_KEY": password,
+                       "AWS_EC2_METADATA_DISABLED": "true"}
         finally:
             minio.terminate()
 

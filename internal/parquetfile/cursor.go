@@ -49,8 +49,9 @@ type batch struct {
 	values  values
 }
 
-func (c *cursor) reset(r io.ReaderAt, column *storedColumn, at *chunk, rows int64, readAhead int) {
-	c.pages = pageReader{source: r, codec: at.codec, next: at.start, end: at.end, readAhead: readAhead, buffer: c.pages.buffer}
+func (c *cursor) reset(r io.ReaderAt, column *storedColumn, at *chunk, rows int64) {
+	c.pages.ahead.drop()
+	c.pages = pageReader{source: r, codec: at.codec, next: at.start, end: at.end, buffer: c.pages.buffer, ahead: c.pages.ahead}
 	c.column, c.chunk, c.row, c.rows, c.left, c.hasDictionary = column, at, 0, rows, 0, false
 }
 

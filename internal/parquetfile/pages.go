@@ -102,6 +102,7 @@ type pageReader struct {
 	readAhead int
 	buffer    []byte
 	window    []byte // the unread part of buffer
+	ahead     fetch
 }
 
 func (p *pageReader) left() int64 { return int64(len(p.window)) + p.end - p.next }
@@ -112,12 +113,29 @@ func (p *pageReader) need(n int) error {
 	if have >= n || p.next == p.end {
 		return nil
 	}
-	size := int(min(int64(max(n, p.readAhead)), p.left()))
+	fetched, err := p.ahead.take(p.next)
+	if err != nil {
+		return err
+	}
+	size := have + len(fetched)
+	if size < n {
+		size = int(min(int64(max(n, p.readAhead)), p.left()))
+	}
 	p.buffer = resize(p.buffer, size)
 	copy(p.buffer, p.window)
-	err := readAt(p.source, p.buffer[have:], p.next)
+	if filled := have + copy(p.buffer[have:], fetched); filled < size {
+		err = readAt(p.source, p.buffer[filled:], p.next+int64(len(fetched)))
+	}
 	p.window, p.next = p.buffer, p.next+int64(size-have)
+	p.fetchAhead()
 	return err
+}
+
+// fetchAhead asks for the next window of a remote file.
+func (p *pageReader) fetchAhead() {
+	if isRemote(p.source) && p.next < p.end {
+		p.ahead.begin(p.source, p.next, int(min(int64(p.readAhead), p.end-p.next)))
+	}
 }
 
 // header reads the next page's header. A call of skip or body must follow.

@@ -8,13 +8,6 @@ import (
 	"dayclose/internal/usage"
 )
 
-// The columns that are read together share readAheadBytes, within these bounds for each.
-const (
-	readAheadBytes = 16 << 20
-	minReadAhead   = 16 << 10
-	maxReadAhead   = 1 << 20
-)
-
 // MissingColumn is the error for a wanted column that a file lacks.
 type MissingColumn struct{ Name string }
 
@@ -114,7 +107,6 @@ func (d *Decoder) start(f *File, r io.ReaderAt, group int, want table.Schema, p 
 		return fmt.Errorf("there is no row group %d; the file may have been replaced during the run", group)
 	}
 	d.columns, d.vectors = resize(d.columns, len(want)), resize(d.vectors, len(want))
-	readAhead := min(max(readAheadBytes/max(1, len(want)), minReadAhead), maxReadAhead)
 	for i := range want {
 		c, at := &d.columns[i], f.schema.Index(want[i].Name)
 		c.name, c.group, c.absent, c.entriesTried, c.respelled = want[i].Name, group, at < 0, false, false
@@ -128,10 +120,11 @@ func (d *Decoder) start(f *File, r io.ReaderAt, group int, want table.Schema, p 
 		if stored.refusal != nil {
 			return fmt.Errorf("column %s: %w", c.name, stored.refusal)
 		}
-		c.reset(r, stored, &f.chunks[group][at], f.groups[group].Rows, readAhead)
+		c.reset(r, stored, &f.chunks[group][at], f.groups[group].Rows)
 		c.from, c.to, c.parser = stored, &want[i].Type, p
 		c.absent = d.tooEarly(c, &f.chunks[group][at])
 	}
+	shareReadAhead(d.columns, r)
 	return nil
 }
 

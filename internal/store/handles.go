@@ -40,6 +40,12 @@ func (f wholeFile) ReadAt(buffer []byte, offset int64) (int, error) {
 	return want, nil
 }
 
+// IsRemote tells a reader that it pays to ask for several ranges at once.
+func (f wholeFile) IsRemote() bool {
+	_, remote := f.File.(*remoteFile)
+	return remote
+}
+
 func (f wholeFile) readMoved(destination Path, buffer []byte, offset int64) (int, error) {
 	moved, err := destination.Open(f.ctx)
 	if err != nil {
