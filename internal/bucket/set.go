@@ -137,8 +137,6 @@ func (w *Writer) Add(key, value []byte) error {
 		}
 	}
 	open.data = appendRecord(open.data, key, value)
-	// No processor follows hundreds of blocks by itself, and the next record would wait for memory.
-	prefetch(&open.data[len(open.data)-1])
 	return nil
 }
 
