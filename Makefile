@@ -1,7 +1,8 @@
 # `make build`, `make demo` and `make test` need only Go. The other targets install their pinned tools into CACHE.
 CACHE    := $(or $(DAYCLOSE_CACHE),$(HOME)/.cache/dayclose)
 VERSION  ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
-GO_BUILD  = CGO_ENABLED=0 go build -ldflags '-s -w -X main.version=$(VERSION)'
+PGO      ?= cmd/dayclose/cpu.pgo
+GO_BUILD  = CGO_ENABLED=0 go build -trimpath -pgo=$(PGO) -ldflags '-s -w -X main.version=$(VERSION)'
 DIST     ?= dist
 PACKAGES ?= ./...
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
@@ -14,7 +15,7 @@ PYTHON_FILES = $(shell find . -name '*.py' -not -path './.*' -not -path './out/*
 # The product has no cgo, and one setting for every target lets them share Go's build cache.
 export CGO_ENABLED := 0
 
-.PHONY: build demo test test-real lint lint-go lint-python tools bench dist clean
+.PHONY: build demo test test-real lint lint-go lint-python tools bench profile dist clean
 
 build:
 	$(GO_BUILD) -o bin/dayclose ./cmd/dayclose
@@ -53,11 +54,17 @@ $(VENV)/installed:
 bench: build $(VENV)/installed
 	$(VENV)/bin/python bench/run.py $(BENCH)
 
+# Renews the profile that guides the compiler. It is not named default.pgo, since tests would then compile everything twice.
+profile: build $(VENV)/installed
+	dir=$$(mktemp -d) && for case in raw parquet zip asof-increments compare run csv canal gzip disagree; do \
+	    $(VENV)/bin/python bench/run.py $$case --only dayclose --runs 1 --flags="--cpu-profile $$dir/$$case.cpu" || exit; \
+	done && go tool pprof -proto bin/dayclose $$dir/*.cpu >cmd/dayclose/cpu.pgo && rm -r $$dir
+
 dist:
 	rm -f $(DIST)/dayclose-*
 	for platform in $(PLATFORMS); do \
 	    os=$${platform%/*} arch=$${platform#*/}; \
-	    GOOS=$$os GOARCH=$$arch $(GO_BUILD) -trimpath -o $(DIST)/dayclose-$$os-$$arch ./cmd/dayclose || exit; \
+	    GOOS=$$os GOARCH=$$arch $(GO_BUILD) -o $(DIST)/dayclose-$$os-$$arch ./cmd/dayclose || exit; \
 	done
 	cd $(DIST) && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) dayclose-* >SHA256SUMS
 

@@ -30,6 +30,7 @@ class Shape:
     extra_columns: int = 0
     files: int = 4  # on each side
     gzip: bool = False
+    shuffled: bool = False  # for instalments: rows are not in the order of their keys
     drift_one_in: int = 100
     hot_versions: int = 0
     tables: int = 1
@@ -69,6 +70,7 @@ class Case:
 RAW = Shape(keys=2_000_000)
 PARQUET = replace(RAW, offline="parquet", realtime="parquet")
 HISTORY = Shape(kind="history", keys=10_000_000)
+INSTALMENTS = Shape(kind="instalments", keys=2_000_000)
 WITH_WINDOW = ("duckdb", "duckdb-window", "polars")
 
 GROUPS = {
@@ -80,7 +82,7 @@ GROUPS = {
         "zip": Case("zip, 2% changed", HISTORY, "zip"),
         "asof": Case("asof, from the zipper", HISTORY, "asof"),
         "asof-increments": Case("asof, from increments", HISTORY, "asof_increments"),
-        "compare": Case("compare, 3 instalments a loan", Shape(kind="instalments", keys=2_000_000), "compare"),
+        "compare": Case("compare, 3 instalments a loan", INSTALMENTS, "compare"),
         "run": Case("run, 300 tables in one log", Shape(keys=3_000_000, tables=300), "run", peers=("duckdb",)),
     },
     "shapes": {
@@ -98,6 +100,7 @@ GROUPS = {
         "tiny-files": Case("fuse, 5,000 files", Shape(files=2500)),
         "disagree": Case("fuse, half the keys disagree", Shape(drift_one_in=2)),
         "hot-key": Case("fuse, one key has most versions", Shape(keys=100_000, hot_versions=1_000_000)),
+        "compare-shuffled": Case("compare, rows in no order", replace(INSTALMENTS, shuffled=True), "compare"),
         "s3-raw": Case("fuse, raw, from S3", Shape(), server="s3"),
         "s3-parquet": Case("fuse, Parquet, from S3", PARQUET, server="s3"),
         "s3-far": Case("fuse, Parquet, from S3 25 ms away", PARQUET, server="s3", wait_ms=25),
@@ -110,7 +113,8 @@ GROUPS = {
     },
     "large": {
         "large-parquet": Case("fuse, Parquet on both sides", replace(PARQUET, keys=20_000_000)),
-        "large-raw": Case("fuse, Sqoop text and Maxwell", replace(RAW, keys=20_000_000)),
+        # Polars takes 2.7 GB for each 2M keys of this form.
+        "large-raw": Case("fuse, Sqoop text and Maxwell", replace(RAW, keys=20_000_000), peers=("duckdb",)),
     },
 }
 CASES = {name: case for group in GROUPS.values() for name, case in group.items()}

@@ -143,14 +143,16 @@ class Generator:
     def instalments(self) -> None:
         """Three instalments add up to each loan, but for one loan in a hundred."""
         for p in range(self.parts):
-            loans = self.rows(f"SELECT *, 1 AS v FROM loans WHERE mapper = {p}", "parquet")
-            self.write_parquet(loans, f"loans/part-{p}")
+            part = "topic_partition" if self.shape.shuffled else "mapper"
+            loans = self.rows(f"SELECT *, 1 AS v FROM loans WHERE {part} = {p}", "parquet")
+            order = " ORDER BY hash(id, create_time, term)" if self.shape.shuffled else ""
+            self.write_parquet(loans + order, f"loans/part-{p}")
             self.write_parquet(f"""
                 SELECT id * 3 + term AS id, id AS loan_id, term::INT AS term,
                        money(cents // 3 + if(term = 0, cents % 3 + (pick(id, 'off', 100) = 0)::INT, 0)) AS principal,
                        create_time, update_time
                 FROM (SELECT id, (principal * 100)::BIGINT AS cents, create_time, update_time, unnest([0, 1, 2]) AS term
-                      FROM ({loans}))""", f"instalments/part-{p}")
+                      FROM ({loans})){order}""", f"instalments/part-{p}")
 
 
 def main() -> None:

@@ -45,7 +45,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	command, err := root.ExecuteContextC(ctx)
-	p.endProgress()
+	err = errors.Join(err, p.end())
 	if script, printed := errors.AsType[*cluster.Script](err); printed {
 		_, err = io.WriteString(stdout, script.Text)
 	}

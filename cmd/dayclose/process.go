@@ -1,9 +1,11 @@
 package main
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"runtime/debug"
+	"runtime/pprof"
 	"sync"
 	"time"
 
@@ -22,6 +24,9 @@ type process struct {
 	logLevel  string
 	started   bool
 
+	profilePath string
+	profile     *os.File
+
 	mu  sync.Mutex
 	bar *progressbar.ProgressBar
 }
@@ -29,6 +34,7 @@ type process struct {
 func (p *process) bind(flags *pflag.FlagSet) {
 	p.resources.Bind(flags)
 	flags.StringVar(&p.logLevel, "log-level", "info", "what to log on standard error: debug, info, warn or error")
+	flags.StringVar(&p.profilePath, "cpu-profile", "", "write a profile for go tool pprof to this new local `file`")
 }
 
 // start is the first step of every command.
@@ -52,7 +58,27 @@ func (p *process) start() (*jobs.Env, error) {
 		env.Progress = p.showProgress
 	}
 	limitMemory(env)
-	return env, nil
+	return env, p.startProfile()
+}
+
+func (p *process) startProfile() (err error) {
+	if p.profilePath == "" {
+		return nil
+	}
+	if p.profile, err = os.OpenFile(p.profilePath, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err != nil {
+		return fmt.Errorf("--cpu-profile needs a new file: %w", err)
+	}
+	return pprof.StartCPUProfile(p.profile)
+}
+
+// end is the last step of every command.
+func (p *process) end() error {
+	p.endProgress()
+	if p.profile == nil {
+		return nil
+	}
+	pprof.StopCPUProfile()
+	return p.profile.Close()
 }
 
 // limitMemory collects for the budget's sake and not by habit, since most of the heap is buffers that live to the end.

@@ -24,14 +24,31 @@ func shareReadAhead(columns []columnReader, r io.ReaderAt) {
 			total += float64(c.pages.left())
 		}
 	}
+	share, limit := readAheadBytes/max(1, total), maxLocalReadAhead
+	if isRemote(r) {
+		if limit = readAheadBytes; share < 1 {
+			share /= 2 // one window is used while the next is fetched
+		}
+	}
 	for i := range columns {
 		if c := &columns[i]; !c.absent {
-			c.pages.readAhead = max(minReadAhead, int(readAheadBytes*float64(c.pages.left())/max(1, total)))
-			if !isRemote(r) {
-				c.pages.readAhead = min(c.pages.readAhead, maxLocalReadAhead)
-			}
-			c.pages.fetchAhead()
+			c.pages.start(min(max(minReadAhead, int(share*float64(c.pages.left()))), limit))
 		}
+	}
+}
+
+// start lends the buffer to the first fetch, so that a chunk which fits one window needs no second.
+func (p *pageReader) start(readAhead int) {
+	if p.readAhead = readAhead; isRemote(p.source) {
+		p.buffer, p.ahead.data = p.ahead.data, p.buffer
+		p.fetchAhead()
+	}
+}
+
+// fetchAhead asks for the next window of a remote file.
+func (p *pageReader) fetchAhead() {
+	if isRemote(p.source) && p.next < p.end {
+		p.ahead.begin(p.source, p.next, int(min(int64(p.readAhead), p.end-p.next)))
 	}
 }
 

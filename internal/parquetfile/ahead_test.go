@@ -37,8 +37,7 @@ func TestFetchingAheadGivesTheChunksBytes(t *testing.T) {
 		at := rng.IntN(len(data))
 		end := at + rng.IntN(min(5000, len(data)-at))
 		c.reset(server{bytes.NewReader(data), func() error { return nil }}, nil, &chunk{start: int64(at), end: int64(end)}, 0)
-		c.pages.readAhead = 1 + rng.IntN(600)
-		c.pages.fetchAhead()
+		c.pages.start(1 + rng.IntN(600))
 		for at < end && rng.IntN(20) > 0 {
 			page := pageHeader{stored: 1 + rng.IntN(min(end-at, 1+rng.IntN(900)))}
 			if rng.IntN(3) == 0 {

@@ -121,21 +121,19 @@ func (p *pageReader) need(n int) error {
 	if size < n {
 		size = int(min(int64(max(n, p.readAhead)), p.left()))
 	}
-	p.buffer = resize(p.buffer, size)
-	copy(p.buffer, p.window)
-	if filled := have + copy(p.buffer[have:], fetched); filled < size {
-		err = readAt(p.source, p.buffer[filled:], p.next+int64(len(fetched)))
+	if size == len(fetched) {
+		p.buffer, p.ahead.data, p.window = p.ahead.data, p.buffer, fetched
+	} else {
+		p.buffer = resize(p.buffer, size)
+		copy(p.buffer, p.window)
+		if filled := have + copy(p.buffer[have:], fetched); filled < size {
+			err = readAt(p.source, p.buffer[filled:], p.next+int64(len(fetched)))
+		}
+		p.window = p.buffer
 	}
-	p.window, p.next = p.buffer, p.next+int64(size-have)
+	p.next += int64(size - have)
 	p.fetchAhead()
 	return err
-}
-
-// fetchAhead asks for the next window of a remote file.
-func (p *pageReader) fetchAhead() {
-	if isRemote(p.source) && p.next < p.end {
-		p.ahead.begin(p.source, p.next, int(min(int64(p.readAhead), p.end-p.next)))
-	}
 }
 
 // header reads the next page's header. A call of skip or body must follow.
