@@ -37,8 +37,8 @@ func (j *Job) Run(ctx context.Context) (*reports.Summary, error) {
 	}
 	defer out.Close()
 	budget := j.Env.Budget
-	// Subtotals are far smaller than rows.
-	set := budget.NewSet((j.Inputs[0].Unpacked() + j.Inputs[1].Unpacked()) / 8)
+	// Subtotals are smaller than rows, but scattered keys give many, and each takes room in its bucket's index.
+	set := budget.NewSet((j.Inputs[0].Unpacked() + j.Inputs[1].Unpacked()) / 2)
 	defer set.Close()
 	var scanned [2]Scanned
 	for i, in := range j.Inputs {
