@@ -29,6 +29,7 @@ type Decoder struct {
 	streams   directory
 	sieve     *sieve
 	piles     *piles
+	warmed    byte // keeps the loads that warm the cache from being optimised away
 	controls  int64
 	binlog    binlog
 

@@ -34,7 +34,10 @@ func (d *Decoder) decodeByTable(chunk []byte) (rest []byte, err error) {
 		start += length + 1
 	}
 	for _, pile := range d.piles {
-		for _, line := range pile {
+		for i, line := range pile {
+			if i%linesAtOnce == 0 {
+				d.warm(chunk, pile[i:min(i+linesAtOnce, len(pile))])
+			}
 			d.Line = int(line.number)
 			if err := d.decode(chunk[line.start:line.end], true); err != nil {
 				return nil, err
@@ -43,6 +46,20 @@ func (d *Decoder) decodeByTable(chunk []byte) (rest []byte, err error) {
 	}
 	d.Line = lines
 	return chunk[start:], nil
+}
+
+// linesAtOnce is how many scattered lines are fetched before any is decoded, so that their cache misses overlap.
+const linesAtOnce = 16
+
+func (d *Decoder) warm(chunk []byte, lines []pileLine) {
+	var warmed byte
+	for _, line := range lines {
+		for at := line.start; at < line.end; at += 64 {
+			warmed += chunk[at]
+		}
+		warmed += chunk[line.end]
+	}
+	d.warmed = warmed
 }
 
 // likelyName looks for the table's name where the format puts it: Maxwell first, and the others late.
