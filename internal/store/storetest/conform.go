@@ -136,6 +136,9 @@ func reading(t *testing.T, root store.Path) {
 	if file.Size() != size {
 		t.Fatalf("size %d, want %d", file.Size(), size)
 	}
+	if remote, ok := file.(interface{ IsRemote() bool }); !ok || remote.IsRemote() == path.IsLocal() {
+		t.Errorf("%s does not tell its readers where it is", path)
+	}
 	var group errgroup.Group
 	for _, span := range [][2]int64{{0, 1}, {0, 0}, {1<<20 - 5, 2 << 20}, {8<<20 - 1, 2}, {size - 8, 8}, {size - 3, 8}, {size, 1}, {size + 9, 1}} {
 		group.Go(func() error {
