@@ -12,7 +12,7 @@ GOLANGCI := $(CACHE)/golangci-lint-$(GOLANGCI_VERSION)
 VENV     := $(CACHE)/dev-python-$(firstword $(shell cksum requirements-dev.txt))
 PYTHON_FILES = $(shell find . -name '*.py' -not -path './.*' -not -path './out/*')
 
-# The product has no cgo, and one setting for every target lets them share Go's build cache.
+# The product has no cgo, and one setting lets the tests and the linters share Go's build cache.
 export CGO_ENABLED := 0
 
 .PHONY: build demo test test-real lint lint-go lint-python tools bench profile dist clean

@@ -83,9 +83,16 @@ func (v *Values) Parser() (*table.Parser, error) {
 // IsAbsentNull applies --absent-is-null.
 func (v *Values) IsAbsentNull(column string) bool {
 	return slices.ContainsFunc(v.AbsentIsNull, func(name string) bool {
-		return table.FoldName(name) == column || strings.EqualFold(name, "all")
+		return table.FoldName(name) == column || meansAll(name)
 	})
 }
+
+// NamedAbsentNull is --absent-is-null without its word for every column.
+func (v *Values) NamedAbsentNull() []string {
+	return slices.DeleteFunc(slices.Clone(v.AbsentIsNull), meansAll)
+}
+
+func meansAll(name string) bool { return strings.EqualFold(name, "all") }
 
 // maxSchemaSize admits the dump of a large database's definitions.
 const maxSchemaSize = 64 << 20

@@ -115,7 +115,7 @@ type Worker struct {
 func (r *Replay) NewWorker(sink Sink) *Worker {
 	mask := make(reconcile.Mask, len(r.Shape.Schema))
 	for _, name := range r.mask() {
-		if at := r.Shape.Schema.Index(table.FoldName(name)); at >= 0 {
+		if at := r.Shape.Schema.Index(name); at >= 0 {
 			mask[at] = true
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"dayclose/internal/clock"
 	"dayclose/jobs"
@@ -30,7 +29,7 @@ func (c *Config) parseZip(t *Table, entries []entry) error {
 	if options.Zipper != "" && options.Zipper != sources.None {
 		options.Increment, t.Zip = t.increments(), options
 		// A column that the source has dropped must be named: all, which suits a log, would let any go unnoticed.
-		options.AbsentIsNull = slices.DeleteFunc(slices.Clone(t.Fuse.AbsentIsNull), func(name string) bool { return strings.EqualFold(name, "all") })
+		options.AbsentIsNull = t.Fuse.NamedAbsentNull()
 	}
 	return nil
 }

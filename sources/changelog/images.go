@@ -121,11 +121,9 @@ func (d *Decoder) convertRow(im *images, s *shape) {
 				}
 			}
 		case quickDateTime:
-			const quoted = len(`"2019-07-31 10:00:00"`)
-			if len(rest) >= quoted && rest[0] == '"' && rest[quoted-1] == '"' {
-				if w, ok := clock.ParseSQL(rest[1 : quoted-1]); ok {
-					cells, size = cells.AppendInt(int64(w)), quoted
-				}
+			var n int64
+			if n, size = plainDateTime(rest); size > 0 {
+				cells = cells.AppendInt(n)
 			}
 		}
 		if d.at += size; size == 0 {
@@ -166,6 +164,17 @@ func plainNumber(text []byte, t *table.Type) (unscaled int64, size int) {
 		return 0, 0
 	}
 	return unscaled, size
+}
+
+// plainDateTime reads a quoted time in whole seconds. Any other takes no bytes.
+func plainDateTime(text []byte) (wall int64, size int) {
+	const quoted = len(`"2019-07-31 10:00:00"`)
+	if len(text) >= quoted && text[0] == '"' && text[quoted-1] == '"' {
+		if w, ok := clock.ParseSQL(text[1 : quoted-1]); ok {
+			return int64(w), quoted
+		}
+	}
+	return 0, 0
 }
 
 // appendValue converts the value at the cursor. A fault is kept for later, when the table is certain.

@@ -5,7 +5,6 @@ import (
 	"math/bits"
 	"slices"
 
-	"dayclose/internal/clock"
 	"dayclose/internal/table"
 )
 
@@ -61,12 +60,7 @@ func (d *Decoder) quickFields(im *images, s *shape, m *member, spans []span, exp
 				size = 0
 			}
 		case quickDateTime:
-			const quoted = len(`"2019-07-31 10:00:00"`)
-			if value[0] == '"' && value[quoted-1] == '"' {
-				if w, ok := clock.ParseSQL(value[1 : quoted-1]); ok {
-					n, size = int64(w), quoted
-				}
-			}
+			n, size = plainDateTime(value[:])
 		}
 		switch {
 		case size == 0 && string(value[:4]) == "null" && at+u.size+4 <= end:
