@@ -3,6 +3,7 @@ package jobs
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -80,15 +81,17 @@ func RefuseReportsOf(ctx context.Context, other string, out store.Path) error {
 // RefuseOverlap fails if a folder that a job writes and an input lie one within the other:
 // the job would replace its input, or its next run would read its own output.
 func (e *Env) RefuseOverlap(written []store.Path, inputs ...*sources.Input) error {
+	folders := make([]store.Location, len(written))
+	for i, folder := range written {
+		folders[i] = folder.Locate()
+	}
 	for _, in := range inputs {
 		if in == nil || in.Copied {
 			continue
 		}
 		for _, root := range in.Roots() {
-			for _, folder := range written {
-				if folder.Contains(root) || root.Contains(folder) {
-					return usage.Errorf("the output %s overlaps the input %s %s; write it somewhere else", folder, in.Flag, root)
-				}
+			if at := slices.IndexFunc(folders, root.Locate().Overlaps); at >= 0 {
+				return usage.Errorf("the output %s overlaps the input %s %s; write it somewhere else", written[at], in.Flag, root)
 			}
 		}
 	}

@@ -14,7 +14,7 @@ const MaxLine = 64 << 20
 const chunkSize = 256 << 10
 
 // sharedChunkSize gives each of many tables several messages of a chunk, which are decoded in a row.
-const sharedChunkSize = 4 << 20
+const sharedChunkSize = 8 << 20
 
 var errLongLine = fmt.Errorf("a row is longer than the limit of %d MiB; check for a quote that is never closed, or for a file without line ends", MaxLine>>20)
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"runtime/pprof"
 	"sync"
@@ -37,6 +38,10 @@ func (p *process) bind(flags *pflag.FlagSet) {
 	flags.StringVar(&p.profilePath, "cpu-profile", "", "write a profile for go tool pprof to this new local `file`")
 }
 
+// waitingThreads are added to the cores' own. A goroutine that waits for the disk holds its thread's
+// turn until the runtime notices, and without spare turns a core would idle. --workers still bounds the work.
+const waitingThreads = 6
+
 // start is the first step of every command.
 func (p *process) start() (*jobs.Env, error) {
 	p.started = true
@@ -58,6 +63,7 @@ func (p *process) start() (*jobs.Env, error) {
 		env.Progress = p.showProgress
 	}
 	limitMemory(env)
+	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + waitingThreads)
 	return env, p.startProfile()
 }
 

@@ -3,10 +3,7 @@ package bucket
 import (
 	"context"
 	"fmt"
-	"math/bits"
 	"slices"
-
-	"github.com/zeebo/xxh3"
 
 	"dayclose/internal/parallel"
 )
@@ -33,15 +30,18 @@ func (e *KeyTooLarge) Error() string {
 
 // Group visits each key once, on the budget's workers, and frees the buckets as it goes.
 func (s *Set) Group(ctx context.Context, visit Visitor) error {
-	groupers := make([]grouper, s.budget.width)
+	groupers := make([]*grouper, s.budget.width)
+	for worker := range groupers {
+		g := usedGroupers.Get().(*grouper)
+		defer g.retire()
+		g.worker, g.visit, groupers[worker] = worker, visit, g
+	}
 	mean := s.meanCost()
 	return parallel.Each(ctx, len(groupers), len(s.writers[0].open), func(ctx context.Context, worker, bucket int) error {
-		g := &groupers[worker]
-		g.worker, g.visit = worker, visit
 		if records, _, _ := s.measure(bucket); s.Progress != nil {
 			defer s.Progress(records)
 		}
-		return g.take(ctx, s, bucket, mean)
+		return groupers[worker].take(ctx, s, bucket, mean)
 	})
 }
 
@@ -105,41 +105,6 @@ func (s *Set) eachRecord(ctx context.Context, bucket int, each func(key, value [
 		}
 		return err
 	})
-}
-
-// A grouper is one worker's reusable memory.
-type grouper struct {
-	worker int
-	visit  Visitor
-
-	loaded  []byte
-	blocks  [][]byte
-	records []record
-	firsts  []int32 // each key's first record
-	slots   []slot
-	keys    []collected
-	values  [][]byte
-	warmed  byte // keeps the loads that warm the cache from being optimised away
-
-	_ [64]byte // the next worker's is in another cache line
-}
-
-// A record is a place in the grouper's blocks. It holds no pointer, to spare the garbage collector.
-type record struct {
-	block           int32
-	key, value, end int32
-	next            int32 // the key's next record, or 0
-}
-
-// A collected key's values end at a place in the grouper's.
-type collected struct {
-	key []byte
-	end int
-}
-
-type slot struct {
-	hash uint32
-	last int32 // one more than the key's latest record; 0 if the slot is free
 }
 
 // take groups a bucket, after splitting it if it is too large.
@@ -213,95 +178,4 @@ func (s *Set) refuseHotKey(ctx context.Context, bucket int) error {
 		return &hot
 	}
 	return nil
-}
-
-func (g *grouper) group(s *Set, bucket int, records, onDisk int64) error {
-	g.loaded = slices.Grow(g.loaded[:0], int(onDisk))
-	g.records = slices.Grow(g.records[:0], int(records))
-	g.blocks, g.firsts = g.blocks[:0], g.firsts[:0]
-	size := 1 << bits.Len64(uint64(records+records/4))
-	g.slots = slices.Grow(g.slots[:0], size)[:size]
-	clear(g.slots)
-	room := func(size int) []byte {
-		g.loaded = g.loaded[:len(g.loaded)+size]
-		return g.loaded[len(g.loaded)-size:]
-	}
-	if err := s.eachBlock(bucket, room, func(block []byte) error {
-		g.index(block, s.seed)
-		return nil
-	}); err != nil {
-		return err
-	}
-	for firsts := range slices.Chunk(g.firsts, keysAtOnce) {
-		g.collect(firsts)
-		start := 0
-		for _, k := range g.keys {
-			if err := g.visit(g.worker, k.key, g.values[start:k.end]); err != nil {
-				return err
-			}
-			start = k.end
-		}
-	}
-	return nil
-}
-
-// keysAtOnce is how many keys are fetched before any is visited, so that their cache misses overlap.
-const keysAtOnce = 32
-
-func (g *grouper) collect(firsts []int32) {
-	g.keys, g.values = g.keys[:0], g.values[:0]
-	for _, first := range firsts {
-		r := &g.records[first]
-		key := g.key(r)
-		for ; ; r = &g.records[r.next] {
-			if g.values = append(g.values, g.blocks[r.block][r.value:r.end]); r.next == 0 {
-				break
-			}
-		}
-		g.keys = append(g.keys, collected{key, len(g.values)})
-	}
-	var warmed byte
-	for _, value := range g.values {
-		if len(value) > 0 {
-			warmed += value[0] + value[len(value)/2] + value[len(value)-1]
-		}
-	}
-	g.warmed = warmed
-}
-
-func (g *grouper) key(r *record) []byte { return g.blocks[r.block][r.key:r.value] }
-
-// index links each record of a block to the earlier ones of its key.
-func (g *grouper) index(block []byte, seed uint64) {
-	g.blocks = append(g.blocks, block)
-	// Each record says where the next begins, so walking a cold block would wait for one cache miss after another.
-	var warmed byte
-	for at := 0; at < len(block); at += 64 {
-		warmed += block[at]
-	}
-	g.warmed = warmed
-	mask := uint32(len(g.slots) - 1)
-	for rest := block; len(rest) > 0; {
-		this := int32(len(g.records))
-		var key, value []byte
-		key, value, rest = cutRecord(rest)
-		end := int32(len(block) - len(rest))
-		g.records = append(g.records, record{block: int32(len(g.blocks) - 1), key: end - int32(len(key)+len(value)), value: end - int32(len(value)), end: end})
-		hash := uint32(xxh3.HashSeed(key, seed)) // the bucket was chosen by the other half
-		for at := hash & mask; ; at = (at + 1) & mask {
-			found := &g.slots[at]
-			if found.last == 0 {
-				*found, g.firsts = slot{hash, this + 1}, append(g.firsts, this)
-				break
-			}
-			if found.hash != hash {
-				continue
-			}
-			last := &g.records[found.last-1]
-			if string(g.key(last)) == string(key) {
-				last.next, found.last = this, this+1
-				break
-			}
-		}
-	}
 }

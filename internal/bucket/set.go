@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 
 	"github.com/zeebo/xxh3"
+
+	"dayclose/internal/prefetch"
 )
 
 // A bucket of this size is grouped within the processor's cache.
@@ -128,7 +130,8 @@ func (w *Writer) Add(key, value []byte) error {
 	bucket := bucketOf(xxh3.HashSeed(key, w.set.seed), len(w.open))
 	open := &w.open[bucket]
 	open.records++
-	if size := len(key) + len(value) + 2*binary.MaxVarintLen32; size > cap(open.data)-len(open.data) {
+	size := len(key) + len(value) + 2*binary.MaxVarintLen32
+	if size > cap(open.data)-len(open.data) {
 		if size > w.set.budget.blockSize {
 			return w.writeOut(bucket, appendRecord(nil, key, value))
 		}
@@ -136,7 +139,10 @@ func (w *Writer) Add(key, value []byte) error {
 			return err
 		}
 	}
-	open.data = appendRecord(open.data, key, value)
+	block := appendRecord(open.data, key, value)
+	open.data = block
+	// A write that misses the cache holds up all later ones, so the room for the bucket's next record is fetched now.
+	prefetch.Bytes(block[len(block):min(len(block)+size+size/4, cap(block))])
 	return nil
 }
 

@@ -4,6 +4,7 @@
 package clock
 
 import (
+	"encoding/binary"
 	"fmt"
 	"math"
 	"strconv"
@@ -72,9 +73,9 @@ func (d Day) Compact() string { return d.Start().Time().Format("20060102") }
 // Append appends yyyy-mm-dd.
 func (d Day) Append(dst []byte) []byte {
 	y, m, n := time.Unix(int64(d)*86400, 0).UTC().Date()
-	year, month, day := uint(y), uint(m), uint(n)
-	return append(dst, digit(year/1000), digit(year/100), digit(year/10), digit(year), '-',
-		digit(month/10), digit(month), '-', digit(day/10), digit(day))
+	year := uint(y)
+	dst = binary.LittleEndian.AppendUint64(dst, twoDigits(year/100%100)|twoDigits(year%100)<<16|'-'<<32|twoDigits(uint(m))<<40|'-'<<56)
+	return binary.LittleEndian.AppendUint16(dst, uint16(twoDigits(uint(n))))
 }
 
 // MarshalText spells the day as yyyy-mm-dd.
@@ -87,6 +88,12 @@ func (d *Day) UnmarshalText(text []byte) (err error) {
 }
 
 func digit(n uint) byte { return byte('0' + n%10) }
+
+// twoDigits spells a number below 100 in the low bytes of a word, the tens first.
+func twoDigits(n uint) uint64 {
+	tens := n * 103 >> 10
+	return uint64(0x3030 + tens + (n-10*tens)<<8)
+}
 
 // Day is the date that the reading falls on.
 func (w Wall) Day() Day { return Day(floorDiv(int64(w), DayLength)) }
@@ -127,11 +134,12 @@ func AppendDuration(dst []byte, length int64) []byte {
 	if length < 0 {
 		dst, micros = append(dst, '-'), -micros
 	}
-	h, m, s := micros/Hour, micros/Minute%60, micros/Second%60
+	seconds := micros / Second
+	h, m, s := seconds/3600, seconds/60%60, seconds%60
 	if h >= 100 {
 		dst = strconv.AppendUint(dst, uint64(h/100), 10)
 	}
-	dst = append(dst, digit(h/10), digit(h), ':', digit(m/10), digit(m), ':', digit(s/10), digit(s))
+	dst = binary.LittleEndian.AppendUint64(dst, twoDigits(h%100)|':'<<16|twoDigits(m)<<24|':'<<40|twoDigits(s)<<48)
 	if fraction := micros % Second; fraction != 0 {
 		dst = append(dst, '.')
 		for unit := uint(Second / 10); fraction != 0; fraction, unit = fraction%unit, unit/10 {

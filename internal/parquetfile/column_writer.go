@@ -16,6 +16,8 @@ const (
 	maxPageRows = 1 << 15
 	// sampleValues are enough to tell whether a column repeats its values.
 	sampleValues = 4096
+	// glanceValues are enough where next to none of them is repeated.
+	glanceValues = 1024
 	// chunksWithoutDictionary follow one in which a dictionary was of no use at all.
 	chunksWithoutDictionary = 3
 )
@@ -120,11 +122,14 @@ func (c *columnWriter) index(enough int) {
 	before := len(c.indices)
 	c.scratch.cut(c.plain, c.width, c.openValues()-before)
 	pays := true
-	for from := 0; pays && from < c.scratch.count; from += sampleValues {
-		sample := c.scratch.slice(from, min(from+sampleValues, c.scratch.count))
+	for from := 0; pays && from < c.scratch.count; from += glanceValues {
+		sample := c.scratch.slice(from, min(from+glanceValues, c.scratch.count))
 		c.indices = c.dictionary.appendIndices(c.indices, &sample)
 		seen := c.indexed + len(c.indices)
-		pays = c.hasRoom(0, 0) && (seen < enough || 10*c.dictionary.count <= 9*seen)
+		repeats, last := seen-c.dictionary.count, from+glanceValues >= c.scratch.count
+		hopeless := seen >= glanceValues && 128*repeats < seen
+		poor := (seen >= sampleValues || last && seen >= enough) && 10*repeats < seen
+		pays = c.hasRoom(0, 0) && !hopeless && !poor
 	}
 	if pays {
 		c.plain = c.plain[:0]
@@ -133,7 +138,7 @@ func (c *columnWriter) index(enough int) {
 	if before > 0 {
 		c.plain = append(c.dictionary.appendEncoded(nil, c.indices[:before]), c.plain...)
 	}
-	if c.committed == 0 && len(c.indices) >= sampleValues {
+	if c.committed == 0 && len(c.indices) >= glanceValues {
 		c.nextDictionary = c.chunk + 1 + chunksWithoutDictionary
 	}
 	c.indexing, c.indices = false, c.indices[:0]

@@ -66,10 +66,28 @@ func (p Path) movedAway(err error) (Path, bool) {
 // Contains reports whether other is p or lies below it. On local disk it sees
 // through symbolic links, also where the paths do not exist yet.
 func (p Path) Contains(other Path) bool {
-	if p.IsZero() || other.IsZero() || p.volume.prefix != other.volume.prefix {
-		return false
+	return p.Locate().contains(other.Locate())
+}
+
+// A Location is a Path whose symbolic links have been looked up, for comparing it with many others.
+type Location struct {
+	Path
+	real string
+}
+
+// Locate looks up the links in as much of p as exists.
+func (p Path) Locate() Location {
+	if p.IsLocal() {
+		return Location{p, realName(p.name)}
 	}
-	return within(p.name, other.name) || p.IsLocal() && within(realName(p.name), realName(other.name))
+	return Location{p, p.name}
+}
+
+// Overlaps reports whether one of the two contains the other.
+func (l Location) Overlaps(other Location) bool { return l.contains(other) || other.contains(l) }
+
+func (l Location) contains(other Location) bool {
+	return !l.IsZero() && !other.IsZero() && l.volume.prefix == other.volume.prefix && (within(l.name, other.name) || within(l.real, other.real))
 }
 
 func within(folder, name string) bool {

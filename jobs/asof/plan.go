@@ -165,7 +165,7 @@ func (j *Job) findRoot() (err error) {
 	}
 	written := j.root.Join(j.Record.Dir)
 	if j.Table != nil {
-		if j.Table.Root.Contains(written) || written.Contains(j.Table.Root) {
+		if j.Table.Root.Locate().Overlaps(written.Locate()) {
 			return usage.Errorf("the output %s overlaps the input --zipper %s; write it somewhere else", written, j.Table.Root)
 		}
 		return nil

@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"dayclose/internal/parallel"
+	"dayclose/internal/store"
 	"dayclose/jobs"
 	"dayclose/reports"
 	"dayclose/sources"
@@ -14,12 +15,8 @@ import (
 func (j *Job) fingerprint() string { return jobs.Fingerprint(j.Settings(), j.declared, j.given()...) }
 
 // UpToDate reports whether the day has been published from these settings and inputs, and
-// still stands. With finish, a commit that was interrupted is completed.
-func (j *Job) UpToDate(ctx context.Context, finish bool) (bool, error) {
-	root, err := j.Root()
-	if err != nil {
-		return false, err
-	}
+// still stands below its Root. With finish, a commit that was interrupted is completed.
+func (j *Job) UpToDate(ctx context.Context, root store.Path, finish bool) (bool, error) {
 	return jobs.UpToDate(ctx, Target(root, j.Day), j.fingerprint(), finish)
 }
 

@@ -92,7 +92,7 @@ func (r *run) planFusion(ctx context.Context, env *jobs.Env, f *fusion, page sto
 	if err != nil {
 		return err
 	}
-	unchanged, err := job.UpToDate(ctx, !r.DryRun)
+	unchanged, err := job.UpToDate(ctx, root, !r.DryRun)
 	if err == nil && !r.settle(ctx, f.step, unchanged, root.Join(reports.ReportsFolder, job.Partition(f.day))) {
 		f.job, f.onSpark = job, onSpark
 	}

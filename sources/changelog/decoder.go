@@ -29,7 +29,6 @@ type Decoder struct {
 	streams   directory
 	sieve     *sieve
 	piles     *piles
-	warmed    byte // keeps the loads that warm the cache from being optimised away
 	controls  int64
 	binlog    binlog
 
@@ -157,9 +156,14 @@ func (d *Decoder) describeBreak() error {
 
 // findStream looks up the table that the message names.
 func (d *Decoder) findStream() {
+	if s := d.streams.latest; d.streams.inRun && s.isSpelled(d.fields[roleDatabase], d.fields[roleTable]) {
+		d.stream = s
+		return
+	}
 	database, _ := d.text(d.fields[roleDatabase])
 	name, _ := d.text(d.fields[roleTable])
 	d.stream = d.streams.find(database, name)
+	d.stream.setSpelling(d.fields[roleDatabase], d.fields[roleTable])
 }
 
 // likelyStream is the message's stream if it is known by now, else a guess or nil.

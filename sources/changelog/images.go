@@ -310,10 +310,13 @@ func (d *Decoder) setOld(t *target, c *Change, after, before []span) error {
 	c.HasBefore = true
 	at, placed := 0, 0 // where in the row a column is, and which
 	sparse := d.format != Debezium && !nullsMayLack
-	for i, s := range before {
-		if s.end == 0 && sparse {
-			continue
+	for i := 0; i < len(before); i++ {
+		if sparse {
+			if i = nextPresent(before, i); i == len(before) {
+				break
+			}
 		}
+		s := before[i]
 		was := nullCell
 		switch {
 		case s.end > 0:
@@ -343,4 +346,12 @@ func (d *Decoder) setOld(t *target, c *Change, after, before []span) error {
 	}
 	d.old, c.Old = old, old
 	return nil
+}
+
+// nextPresent gives the first field from a column on that a row has, or the number of columns.
+func nextPresent(spans []span, column int) int {
+	for uint(column) < uint(len(spans)) && spans[column].end == 0 {
+		column++
+	}
+	return column
 }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 
 	"github.com/zeebo/xxh3"
+
+	"dayclose/internal/prefetch"
 )
 
 // ManyTables is the number of wanted tables from which DecodeLines takes a chunk table by table, and
@@ -11,7 +13,7 @@ import (
 const ManyTables = 32
 
 // piles sort a chunk's lines by their likely table. A wrong guess only costs time.
-type piles [1 << 10][]pileLine
+type piles [1 << 12][]pileLine
 
 type pileLine struct{ start, end, number int32 }
 
@@ -35,8 +37,8 @@ func (d *Decoder) decodeByTable(chunk []byte) (rest []byte, err error) {
 	}
 	for _, pile := range d.piles {
 		for i, line := range pile {
-			if i%linesAtOnce == 0 {
-				d.warm(chunk, pile[i:min(i+linesAtOnce, len(pile))])
+			if i+1 < len(pile) {
+				prefetch.Bytes(chunk[pile[i+1].start:pile[i+1].end])
 			}
 			d.Line = int(line.number)
 			if err := d.decode(chunk[line.start:line.end], true); err != nil {
@@ -48,24 +50,10 @@ func (d *Decoder) decodeByTable(chunk []byte) (rest []byte, err error) {
 	return chunk[start:], nil
 }
 
-// linesAtOnce is how many scattered lines are fetched before any is decoded, so that their cache misses overlap.
-const linesAtOnce = 16
-
-func (d *Decoder) warm(chunk []byte, lines []pileLine) {
-	var warmed byte
-	for _, line := range lines {
-		for at := line.start; at < line.end; at += 64 {
-			warmed += chunk[at]
-		}
-		warmed += chunk[line.end]
-	}
-	d.warmed = warmed
-}
-
 // likelyName looks for the table's name where the format puts it: Maxwell first, and the others late.
 func (d *Decoder) likelyName(message []byte) []byte {
 	if d.format == Maxwell {
-		return tableNameIn(message[:min(len(message), nameReach)])
+		return d.streams.tableNameIn(message[:min(len(message), nameReach)])
 	}
-	return tableNameIn(message[max(len(message)-nameReach, 0):])
+	return d.streams.tableNameIn(message[max(len(message)-nameReach, 0):])
 }

@@ -11,6 +11,16 @@ type stream struct {
 	Activity
 	target *target // nil for another table
 	plan   *plan   // for the latest declaration of types
+	// The two names as the latest message had them, in JSON.
+	database, table value
+}
+
+func (s *stream) isSpelled(database, table value) bool {
+	return bytes.Equal(s.table, table) && bytes.Equal(s.database, database)
+}
+
+func (s *stream) setSpelling(database, table value) {
+	s.database, s.table = append(s.database[:0], database...), append(s.table[:0], table...)
 }
 
 // A target is a Table and the shapes of its rows. The shards of a table share one.
@@ -31,6 +41,7 @@ type directory struct {
 	latest  *stream
 	inRun   bool // the two latest messages were of one stream
 	key     []byte
+	nameAt  int // where tableNameIn last found the field
 }
 
 func newDirectory(route func(database, table string) *Table) directory {
@@ -38,9 +49,6 @@ func newDirectory(route func(database, table string) *Table) directory {
 }
 
 func (dir *directory) find(database, name []byte) *stream {
-	if s := dir.latest; dir.inRun && s.Table == string(name) && s.Database == string(database) {
-		return s
-	}
 	// No UTF-8 text holds this separator.
 	dir.key = append(append(append(dir.key[:0], database...), 0xff), name...)
 	s := dir.byKey[string(dir.key)]
@@ -58,14 +66,22 @@ func (dir *directory) guess(message []byte) *stream {
 	if dir.inRun {
 		return dir.latest
 	}
-	return dir.byTable[string(tableNameIn(message[max(len(message)-nameReach, 0):]))]
+	return dir.byTable[string(dir.tableNameIn(message[max(len(message)-nameReach, 0):]))]
 }
 
 // nameReach is how far from a message's start or end its table's name is looked for.
 const nameReach = 400
 
-func tableNameIn(text []byte) []byte {
-	_, name, _ := bytes.Cut(text, []byte(`"table":"`))
+func (dir *directory) tableNameIn(text []byte) []byte {
+	const field = `"table":"`
+	if end := dir.nameAt + len(field); end > len(text) || string(text[dir.nameAt:end]) != field {
+		at := bytes.Index(text, []byte(field))
+		if at < 0 {
+			return nil
+		}
+		dir.nameAt = at
+	}
+	name := text[dir.nameAt+len(field):]
 	return name[:max(bytes.IndexByte(name, '"'), 0)]
 }
 
