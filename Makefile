@@ -7,7 +7,7 @@ DIST     ?= dist
 PACKAGES ?= ./...
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-GOLANGCI_VERSION := 2.12.2
+GOLANGCI_VERSION := 2.16.0
 GOLANGCI := $(CACHE)/golangci-lint-$(GOLANGCI_VERSION)
 VENV     := $(CACHE)/dev-python-$(firstword $(shell cksum requirements-dev.txt))
 PYTHON_FILES = $(shell find . -name '*.py' -not -path './.*' -not -path './out/*')

@@ -17,10 +17,8 @@ rm -rf "$dir"
 
 case $tool in
   golangci-lint)
-    # A ready binary saves minutes of compiling.
-    if ! { command -v micromamba >/dev/null && micromamba create -qy -p "$dir" -c conda-forge "golangci-lint=$pin"; }; then
-      GOBIN="$dir/bin" go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$pin"
-    fi
+    # It must be built with a Go as new as the code that it checks.
+    GOBIN="$dir/bin" go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$pin"
     ;;
   venv)
     python3 -m venv "$dir"
