@@ -70,3 +70,42 @@ func setLength(plain []byte, start int) []byte {
 }
 
 func (c *columnWriter) misfit() error { return fmt.Errorf("a value does not fit %s", c.kind) }
+
+// shortCell is how many bytes addShortCells looks at, and may overwrite past a page's values.
+const shortCell = 40
+
+// addShortCells is add for a row's first cells, for as long as they are short text or small numbers
+// that do not fill a page. It makes no call, and returns the columns and cells that are left.
+func addShortCells(columns []columnWriter, row table.Row) ([]columnWriter, table.Row) {
+	cells, at := row[:cap(row)], 0
+	for i := range columns {
+		c := &columns[i]
+		start := len(c.plain)
+		if at+shortCell > len(cells) || start+shortCell > min(cap(c.plain), c.pageBytes) || c.rows+1 >= c.pageRows {
+			return columns[i:], row[at:]
+		}
+		cell, room := (*[shortCell]byte)(cells[at:at+shortCell]), (*[shortCell]byte)(c.plain[start:start+shortCell])
+		size, width := int(cell[0])-1, c.width
+		switch {
+		case size < 0 || at+size >= len(row):
+			return columns[i:], row[at:]
+		case c.ownBytes && size <= 32:
+			binary.LittleEndian.PutUint32(room[:], uint32(size))
+			*(*[32]byte)(room[lengthBytes:]), width = [32]byte(cell[1:]), lengthBytes+size
+		case c.form == formTwos && size <= width && width <= 8:
+			binary.BigEndian.PutUint64(room[:], uint64(shortInteger(cell, size))<<(uint(64-8*width)&63))
+		case c.form == formSigned && size <= width:
+			binary.LittleEndian.PutUint64(room[:], uint64(shortInteger(cell, size)))
+		default:
+			return columns[i:], row[at:]
+		}
+		c.plain = c.plain[:start+width]
+		c.rows++
+		at += 1 + size
+	}
+	return nil, row[at:]
+}
+
+func shortInteger(cell *[shortCell]byte, size int) int64 {
+	return table.Cell(cell[1 : 1+size&15]).Int()
+}

@@ -125,19 +125,26 @@ func (w *Writer) Write(row table.Row) error {
 	if w.err != nil {
 		return w.err
 	}
-	for i := range w.columns {
+	for columns := w.columns; len(columns) > 0; columns = columns[1:] {
+		if columns, row = addShortCells(columns, row); len(columns) == 0 {
+			break
+		}
 		if len(row) == 0 {
 			return w.fail(errors.New("a row has fewer cells than its schema has columns"))
 		}
 		var cell table.Cell
 		cell, row = row.Cut()
-		if err := w.columns[i].add(cell); err != nil {
-			return w.fail(fmt.Errorf("column %s: %w", w.columns[i].name, err))
+		if err := columns[0].add(cell); err != nil {
+			return w.fail(fmt.Errorf("column %s: %w", columns[0].name, err))
 		}
 	}
 	if len(row) > 0 {
 		return w.fail(errors.New("a row has more cells than its schema has columns"))
 	}
+	return w.endRow()
+}
+
+func (w *Writer) endRow() error {
 	if w.rows++; w.rows >= maxGroupRows || w.store.size >= w.groupBytes() {
 		return w.fail(w.endGroup())
 	}

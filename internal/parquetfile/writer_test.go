@@ -134,3 +134,31 @@ func TestNoAllocationForEachRow(t *testing.T) {
 		}
 	}
 }
+
+// A row with spare room behind it goes through addShortCells, and one without through add.
+func TestShortCellsAreWrittenAsAnyOther(t *testing.T) {
+	for seed := range uint64(30) {
+		rng := rand.New(rand.NewPCG(seed, 5))
+		schema, options := schemaOf(everyType...), randomOptions(rng)
+		rows := randomRows(rng, schema, 1+rng.IntN(3000))
+		var want bytes.Buffer
+		w := must(NewWriter(&want, schema, options))
+		for i, row := range rows {
+			for column, cell := range row.Split(nil) {
+				check(t, w.columns[column].add(cell))
+			}
+			check(t, w.endRow())
+			rows[i] = append(row, bytes.Repeat([]byte{0xa5}, 2*shortCell)...)[:len(row)]
+		}
+		check(t, w.Close())
+		if !bytes.Equal(withoutFooter(writeRows(t, schema, options, rows)), withoutFooter(want.Bytes())) {
+			t.Fatalf("seed %d: the pages differ", seed)
+		}
+	}
+}
+
+// withoutFooter cuts off the part that lists a chunk's encodings in no fixed order.
+func withoutFooter(file []byte) []byte {
+	end := len(file) - len(magic) - lengthBytes
+	return file[:end-int(littleEndian(file[end:end+lengthBytes]))]
+}

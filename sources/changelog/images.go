@@ -254,10 +254,11 @@ func (d *Decoder) emitRows(t *target, c *Change) error {
 	case hasBefore && d.before.count != rows.count:
 		return t.fail(fmt.Errorf("the message has %d rows in data but %d in old, so they cannot be paired", rows.count, d.before.count))
 	}
-	width, common := len(t.Schema), *c
+	width := len(t.Schema)
 	for i := range rows.count {
 		spans := rows.spans[i*width:][:width]
 		var err error
+		c.Old = nil
 		if c.Row, err = d.wholeRow(t, rows, spans); err != nil {
 			return t.fail(err)
 		}
@@ -272,7 +273,6 @@ func (d *Decoder) emitRows(t *target, c *Change) error {
 		if err := t.Emit(c); err != nil {
 			return err
 		}
-		*c = common
 	}
 	return nil
 }

@@ -22,6 +22,7 @@ type column struct {
 	quick           quickWay
 	placeholderSize int   // of a string that quickText must leave to read
 	limit           int64 // see quickLimit
+	scale           int   // to's, at hand
 	to              *table.Type
 	read            reader
 	name            string
@@ -58,7 +59,7 @@ func (d *Decoder) newPlan(t *Table, types value) (*plan, error) {
 	p := &plan{types: slices.Clone(types), columns: make([]column, len(t.Schema))}
 	for i := range p.columns {
 		c := &p.columns[i]
-		*c = column{name: t.Schema[i].Name, to: &t.Schema[i].Type, parser: t.Parser, limit: quickLimit(&t.Schema[i].Type)}
+		*c = column{name: t.Schema[i].Name, to: &t.Schema[i].Type, parser: t.Parser, limit: quickLimit(&t.Schema[i].Type), scale: t.Schema[i].Type.Scale}
 		if d.dialect.choose(d, c, byName[c.name]); d.libraryOnly {
 			c.quick = noQuickWay
 		}

@@ -16,21 +16,21 @@ const window = 64
 // and looks at fixed windows that need no bounds checks. Those may reach past the message, but no field may.
 func (d *Decoder) quickFields(im *images, s *shape, m *member, spans []span, expected *int) *member {
 	text, at, end := d.message[:cap(d.message)], d.at, len(d.message)
-	cells, columns, next := im.cells, im.plan.columns, *expected
-	for at+window <= len(text) {
+	columns, walk := im.plan.columns[:len(spans)], s.walk
+	// No field is taken twice, so this is room for all.
+	cells, start := slices.Grow(im.cells, len(spans)*window/2+window), len(im.cells)
+	cells = cells[:cap(cells)]
+	for {
 		u := &m.usual
-		if u.to == nil || u.to.lastWalk == s.walk || u.to.slot == ignored {
+		to := u.to
+		if to == nil || to.lastWalk == walk || uint(to.slot) >= uint(len(spans)) || at+window > len(text) {
 			break
 		}
-		field := (*[window]byte)(text[at:])
+		field := (*[window]byte)(text[at : at+window])
 		if !u.matches((*[32]byte)(field[:])) {
 			break
 		}
-		if cap(cells)-len(cells) < window {
-			cells = slices.Grow(cells, window)
-		}
-		slot, start := u.to.slot, len(cells)
-		c, value, cell := &columns[slot], (*[32]byte)(field[min(uint(u.size), 32):]), (*[window]byte)(cells[start:start+window])
+		c, value, cell := &columns[to.slot], (*[32]byte)(field[u.size&31:]), (*[32]byte)(cells[start:start+32])
 		var size, cellSize int
 		var n int64
 		switch c.quick {
@@ -41,16 +41,16 @@ func (d *Decoder) quickFields(im *images, s *shape, m *member, spans []span, exp
 			if size = shortStringSize(value); size == c.placeholderSize {
 				size = 0
 			}
-			*(*[32]byte)(cell[:]) = *value
+			*cell = *value
 			cell[0], cellSize = byte(size-1), size-1 // the length takes the opening quote's place
 		case quickNumber:
 			var digits int
 			if n, size = table.LeadingDigits(binary.LittleEndian.Uint64(value[:])); size > 1 && value[0] == '0' {
 				size = 0
-			} else if scale := c.to.Scale; scale > 0 && size > 0 {
+			} else if c.scale > 0 && size > 0 {
 				var fraction int64
 				fraction, digits = table.LeadingDigits(binary.LittleEndian.Uint64(value[size&15+1:]))
-				if n = n*table.Pow10[digits&15] + fraction; digits != scale || value[size&15] != '.' {
+				if n = n*table.Pow10[digits&15] + fraction; digits != c.scale || value[size&15] != '.' {
 					size = 0
 					break
 				}
@@ -62,26 +62,25 @@ func (d *Decoder) quickFields(im *images, s *shape, m *member, spans []span, exp
 		case quickDateTime:
 			n, size = plainDateTime(value[:])
 		}
-		switch {
-		case size == 0 && string(value[:4]) == "null" && at+u.size+4 <= end:
-			cell[0], size, cellSize, im.hasNull = 0, 4, 1, true
-		case size == 0 || at+u.size+size >= end:
-			d.at, im.cells, *expected = at, cells, next
-			return m
-		case cellSize == 0:
-			length := (bits.Len64(uint64(n^n<<1)) + 7) / 8 // as table.Row.AppendInt has it
+		next := at + u.size + size
+		if size == 0 && string(value[:4]) == "null" && next+4 <= end {
+			cell[0], next, cellSize, im.hasNull = 0, next+4, 1, true
+		} else if size == 0 || next >= end {
+			break
+		} else if cellSize == 0 {
+			length := (bits.Len64(uint64(n^n<<1)) + 7) >> 3 // as table.Row.AppendInt has it
 			cell[0], cellSize = byte(length+1), length+1
 			binary.BigEndian.PutUint64(cell[1:], uint64(n)<<(uint(64-8*length)&63))
 		}
-		m, at, cells = u.to, at+u.size+size, cells[:start+cellSize]
-		m.lastWalk, spans[slot] = s.walk, span{uint32(start), uint32(start + cellSize)}
-		if slot == next {
-			next++
+		to.lastWalk, spans[to.slot] = walk, span{uint32(start), uint32(start + cellSize)}
+		if to.slot == *expected {
+			*expected++
 		} else {
 			im.inOrder = false
 		}
+		m, at, start = to, next, start+cellSize
 	}
-	d.at, im.cells, *expected = at, cells, next
+	d.at, im.cells = at, cells[:start]
 	return m
 }
 
@@ -102,7 +101,7 @@ func (d *Decoder) quickRoles(s *shape, m *member) *member {
 			break
 		}
 		field := (*[window]byte)(text[at:])
-		value, size := (*[32]byte)(field[min(uint(u.size), 32):]), 0
+		value, size := (*[32]byte)(field[u.size&31:]), 0
 		switch first := value[0]; {
 		case !u.matches((*[32]byte)(field[:])):
 		case first == '"':

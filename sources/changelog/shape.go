@@ -52,7 +52,7 @@ type usualEdge struct {
 }
 
 func newUsualEdge(e *edge) (u usualEdge) {
-	if len(e.text) > 8*len(u.words) {
+	if len(e.text) >= 8*len(u.words) {
 		return u
 	}
 	for i, b := range e.text {
