@@ -121,12 +121,11 @@ func (r *pairer) request(ctx context.Context, loader *sources.Loader) *sources.R
 			w.sinks[side] = newSink(worker)
 		}
 		return func(change *changelog.Change, _ []byte, at sources.Origin) error { // a batch that is not all integers
-			var hash uint64
+			var hash table.Hash
 			for _, column := range r.shape.Key {
-				cell := change.Row.Cell(column)
-				hash = mix(hash, cell[:min(len(cell), 8)].Int())
+				hash = hash.With(change.Row.Cell(column))
 			}
-			r.contest(hash)
+			r.contest(uint64(hash))
 			return w.sinks[side](change, nil, at)
 		}
 	}
@@ -168,12 +167,6 @@ func (w *pairing) pass(side sources.Side, at sources.Origin, columns int, value 
 	return w.sinks[side](&w.row, nil, at)
 }
 
-func mix(hash uint64, value int64) uint64 {
-	high, low := bits.Mul64(hash^uint64(value)^0x2d358dccaa6c78a5, 0x9e3779b97f4a7c15)
-	high, low = bits.Mul64(high^low, 0x8bb84b93962eacc9)
-	return high ^ low
-}
-
 func (r *pairer) contestedBit(hash uint64) (word *uint64, bit uint64) {
 	return &r.contested[hash>>6&uint64(len(r.contested)-1)], 1 << (hash & 63)
 }
@@ -188,7 +181,7 @@ func (r *pairer) hash(w *pairing, columns [][]int64) {
 	clear(w.found)
 	for _, column := range r.shape.Key {
 		for i, value := range columns[column] {
-			if w.hashes[i] = mix(w.hashes[i], value); value == parquetfile.Null {
+			if w.hashes[i] = uint64(table.Hash(w.hashes[i]).WithInt(value)); value == parquetfile.Null {
 				w.found[i] = -1
 			}
 		}
@@ -280,11 +273,11 @@ func (r *pairer) settle(w *pairing, group *keptRows, tally *reconcile.Tally, amo
 		if state == vacant {
 			continue
 		}
-		var hash uint64
+		var hash table.Hash
 		for _, column := range r.shape.Key {
-			hash = mix(hash, entry[column])
+			hash = hash.WithInt(entry[column])
 		}
-		if word, bit := r.contestedBit(hash); state != unpaired && *word&bit == 0 {
+		if word, bit := r.contestedBit(uint64(hash)); state != unpaired && *word&bit == 0 {
 			tally.AddAgreed(amounts, entry)
 			continue
 		}

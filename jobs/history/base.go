@@ -32,24 +32,17 @@ func hasSnapshot(increments []*Increment) bool {
 }
 
 func (p *pass) siftBase(ctx context.Context, base *Increment, rows int64) error {
-	keys := keyShape(base.shapeFor(p.Shape))
+	keys := base.shapeFor(p.Shape).KeyOnly()
 	request := base.request(len(p.workers), p.Layout, p.Shape, p.add)
-	s := sieve{input: base.Input, parser: base.parser, absentIsNull: request.AbsentIsNull, narrow: keys.Schema}
+	s := sieve{input: base.Input, parser: base.parser, absentIsNull: request.AbsentIsNull}
+	s.sorting = sorting{keys: keys, filter: p.touched, usual: copied}
 	if base.fused != nil { // which has each key once, and marks its deletes
-		s.narrow = append(slices.Clone(s.narrow), table.Column{Name: base.Controls.Deleted, Type: table.Type{Kind: table.Bool}})
-	} else if err := p.touchRepeated(ctx, s, keys, rows); err != nil {
+		s.sorting.mark = &table.Column{Name: base.Controls.Deleted, Type: table.Type{Kind: table.Bool}}
+		s.sorting.threshold, s.sorting.other = 1, picked
+	} else if err := p.touchRepeated(ctx, s, rows); err != nil {
 		return err
 	}
 	s.stage, s.whole, s.writers, s.written = "copying", request.Schema, p.Untouched, len(p.Shape.Schema)
-	s.newSorter = func(int) sorter {
-		var key table.Row
-		return func(row table.Row) (_ fate, err error) {
-			if key, err = keys.AppendKey(key[:0], row); err != nil || p.touched.has(key) || base.fused != nil && row.Cell(len(keys.Key)).Int() != 0 {
-				return picked, err
-			}
-			return copied, nil
-		}
-	}
 	s.newSink = func(worker int) func(table.Row, sources.Origin) error {
 		sink, change := request.NewSink(worker), changelog.Change{Op: changelog.Row}
 		return func(row table.Row, at sources.Origin) error {
@@ -61,24 +54,9 @@ func (p *pass) siftBase(ctx context.Context, base *Increment, rows int64) error 
 }
 
 // touchRepeated counts as touched every key that the sieve's input has twice.
-func (p *pass) touchRepeated(ctx context.Context, s sieve, keys *sources.Shape, rows int64) error {
-	seen, finders := newKeyFilter(rows, p.env.Budget), make([]*repeatFinder, len(p.workers))
+func (p *pass) touchRepeated(ctx context.Context, s sieve, rows int64) error {
+	seen := newKeyFilter(rows, p.env.Budget)
 	s.stage = "reading keys"
-	s.newSorter = func(worker int) sorter {
-		finder := &repeatFinder{seen: seen, repeated: p.touched}
-		finders[worker] = finder
-		var key table.Row
-		return func(row table.Row) (_ fate, err error) {
-			key, err = keys.AppendKey(key[:0], row)
-			finder.add(key)
-			return dropped, err
-		}
-	}
-	err := s.run(ctx, p.env)
-	for _, finder := range finders {
-		if finder != nil {
-			finder.flush()
-		}
-	}
-	return err
+	s.sorting = sorting{keys: s.sorting.keys, usual: dropped, observe: func(keys []table.Hash) { seen.addAll(keys, p.touched) }}
+	return s.run(ctx, p.env)
 }

@@ -3,9 +3,9 @@ package history
 import (
 	"sync/atomic"
 
-	"github.com/zeebo/xxh3"
-
 	"dayclose/internal/bucket"
+	"dayclose/internal/hugepage"
+	"dayclose/internal/table"
 )
 
 // A keyFilter is a Bloom filter that tells the rows which no increment touches from the others.
@@ -15,47 +15,35 @@ type keyFilter struct{ words []uint64 }
 
 // newKeyFilter takes about 24 bits for each key, within a sixteenth of the budget.
 func newKeyFilter(keys int64, budget *bucket.Budget) *keyFilter {
-	return &keyFilter{make([]uint64, min(max(keys*3/8, 512), budget.Bytes()/16/8, 1<<31))}
+	return &keyFilter{hugepage.Make[uint64](int(min(max(keys*3/8, 512), budget.Bytes()/16/8, 1<<31)))}
 }
 
-func (f *keyFilter) locate(hash uint64) (word *uint64, bits uint64) {
-	return &f.words[hash>>32*uint64(len(f.words))>>32], 1<<(hash&63) | 1<<(hash>>6&63) | 1<<(hash>>12&63) | 1<<(hash>>18&63) | 1<<(hash>>24&63)
+func (f *keyFilter) locate(key table.Hash) (word *uint64, bits uint64) {
+	return &f.words[uint64(key)>>32*uint64(len(f.words))>>32], 1<<(key&63) | 1<<(key>>6&63) | 1<<(key>>12&63) | 1<<(key>>18&63) | 1<<(key>>24&63)
 }
 
 // add adds a key, from any goroutine.
-func (f *keyFilter) add(key []byte) { atomic.OrUint64(f.locate(xxh3.Hash(key))) }
+func (f *keyFilter) add(key table.Row) { atomic.OrUint64(f.locate(key.Hash())) }
 
 // has reports whether the key may have been added. A nil filter has every key.
-func (f *keyFilter) has(key []byte) bool {
+func (f *keyFilter) has(key table.Hash) bool {
 	if f == nil {
 		return true
 	}
-	word, bits := f.locate(xxh3.Hash(key))
+	word, bits := f.locate(key)
 	return *word&bits == bits
 }
 
-// A repeatFinder adds one worker's keys to seen, and those that may be there already to repeated.
-type repeatFinder struct {
-	seen, repeated *keyFilter
-	hashes         []uint64
-}
-
-func (r *repeatFinder) add(key []byte) {
-	if r.hashes = append(r.hashes, xxh3.Hash(key)); len(r.hashes) == 256 {
-		r.flush()
-	}
-}
-
-func (r *repeatFinder) flush() {
+// addAll adds keys from any goroutine. Those that may be there already are added to repeated too.
+func (f *keyFilter) addAll(keys []table.Hash, repeated *keyFilter) {
 	// Atomic steps wait for memory one by one, and loads all together, so those go first.
-	for _, hash := range r.hashes {
-		word, _ := r.seen.locate(hash)
+	for _, key := range keys {
+		word, _ := f.locate(key)
 		atomic.LoadUint64(word)
 	}
-	for _, hash := range r.hashes {
-		if word, bits := r.seen.locate(hash); atomic.OrUint64(word, bits)&bits == bits {
-			atomic.OrUint64(r.repeated.locate(hash))
+	for _, key := range keys {
+		if word, bits := f.locate(key); atomic.OrUint64(word, bits)&bits == bits {
+			atomic.OrUint64(repeated.locate(key))
 		}
 	}
-	r.hashes = r.hashes[:0]
 }

@@ -111,7 +111,7 @@ func (p *pass) loadIncrements(ctx context.Context, increments []*Increment) erro
 		err := inc.Load(ctx, scan, p.Layout, p.Shape, func(worker int) Add {
 			add := p.add(worker)
 			return func(key, record []byte) error {
-				if !wanted.has(key) {
+				if wanted != nil && !wanted.has(table.Row(key).Hash()) {
 					return nil
 				}
 				if p.touched != nil {

@@ -14,18 +14,6 @@ import (
 	"dayclose/sources"
 )
 
-// A fate is where a sieve sends a row.
-type fate uint8
-
-const (
-	dropped fate = iota
-	copied       // to the worker's writer
-	picked       // to the worker's sink
-)
-
-// A sorter decides a row's fate from its narrow columns, on one worker.
-type sorter func(narrow table.Row) (fate, error)
-
 // A sieve parts an input's rows by a few of their columns. Of Parquet, only the picked
 // rows are ever built: the copied ones go to their writer column by column.
 type sieve struct {
@@ -34,10 +22,9 @@ type sieve struct {
 	absentIsNull func(column string) bool
 	stage        string
 
-	narrow    table.Schema // some of whole's columns
-	newSorter func(worker int) sorter
-	whole     table.Schema // as the sinks get their rows
-	newSink   func(worker int) func(table.Row, sources.Origin) error
+	sorting sorting      // by some of whole's columns
+	whole   table.Schema // as the sinks get their rows
+	newSink func(worker int) func(table.Row, sources.Origin) error
 
 	writers []*parts.Writer
 	written int // how many of whole's columns they take
@@ -46,7 +33,7 @@ type sieve struct {
 }
 
 func (s sieve) run(ctx context.Context, env *jobs.Env) error {
-	byPart, err := s.input.RowGroups(ctx, s.narrow)
+	byPart, err := s.input.RowGroups(ctx, s.sorting.columns())
 	if err != nil {
 		return err
 	}
@@ -72,7 +59,8 @@ func (s sieve) run(ctx context.Context, env *jobs.Env) error {
 // A sifter is one worker's state.
 type sifter struct {
 	sieve
-	sort    sorter
+	sorter  sorter
+	narrow  table.Schema
 	sink    func(table.Row, sources.Origin) error
 	writer  *parts.Writer
 	decoder parquetfile.Decoder
@@ -83,7 +71,7 @@ type sifter struct {
 }
 
 func (s sieve) newSifter(worker int) *sifter {
-	w := &sifter{sieve: s, sort: s.newSorter(worker), decoder: parquetfile.Decoder{AbsentIsNull: s.absentIsNull}}
+	w := &sifter{sieve: s, sorter: sorter{sorting: s.sorting}, narrow: s.sorting.columns(), decoder: parquetfile.Decoder{AbsentIsNull: s.absentIsNull}}
 	if s.newSink != nil {
 		w.sink = s.newSink(worker)
 	}
@@ -95,21 +83,13 @@ func (s sieve) newSifter(worker int) *sifter {
 }
 
 func (w *sifter) sift(ctx context.Context, group sources.RowGroup, f *parquetfile.File, data io.ReaderAt) error {
-	var marks [picked + 1]parquetfile.Keep
-	for i := range marks {
-		marks[i] = make(parquetfile.Keep, (group.Rows+63)/64)
-	}
 	placed := func(index int64, err error) error {
 		if err == nil {
 			return nil
 		}
 		return &sources.Fault{Where: w.input.Locate(ctx, group.Origin(index)), Err: err}
 	}
-	err := w.decoder.Read(f, data, group.Index, 0, group.Rows, w.narrow, w.parser, func(row table.Row, index int64) error {
-		to, err := w.sort(row)
-		marks[to][index>>6] |= 1 << (index & 63)
-		return placed(index, err)
-	})
+	marks, err := w.mark(group, f, data, placed)
 	if err != nil {
 		return err
 	}
@@ -132,11 +112,41 @@ func (w *sifter) sift(ctx context.Context, group sources.RowGroup, f *parquetfil
 	})
 }
 
+// sortedAtOnce is the size of a sorter's batch.
+const sortedAtOnce = 1024
+
+// mark gives the rows of a group that have each fate.
+func (w *sifter) mark(group sources.RowGroup, f *parquetfile.File, data io.ReaderAt, placed func(int64, error) error) (marks [picked + 1]parquetfile.Keep, _ error) {
+	for i := range marks {
+		marks[i] = make(parquetfile.Keep, (group.Rows+63)/64)
+	}
+	var marked int64
+	finish := func() {
+		for _, to := range w.sorter.finish() {
+			marks[to][marked>>6] |= 1 << (marked & 63)
+			marked++
+		}
+	}
+	w.decoder.Integers = func(columns [][]int64, _ int64) (int, error) {
+		defer finish()
+		return w.sorter.addIntegers(columns), nil
+	}
+	err := w.decoder.Read(f, data, group.Index, 0, group.Rows, w.narrow, w.parser, func(row table.Row, index int64) error {
+		if index-marked == sortedAtOnce {
+			finish()
+		}
+		return placed(index, w.sorter.add(row))
+	})
+	finish()
+	w.decoder.Integers = nil
+	return marks, err
+}
+
 // byRow does the same for formats that have to be read whole.
 func (s sieve) byRow(worker int) func(table.Row, sources.Origin) error {
 	w := s.newSifter(worker)
 	var positions []int
-	for _, column := range s.narrow {
+	for _, column := range w.narrow {
 		positions = append(positions, s.whole.Index(column.Name))
 	}
 	var scratch table.Row
@@ -145,9 +155,12 @@ func (s sieve) byRow(worker int) func(table.Row, sources.Origin) error {
 		for _, position := range positions {
 			scratch = scratch.AppendCell(row.Cell(position))
 		}
-		switch to, err := w.sort(scratch); {
-		case err != nil || to == dropped:
+		if err := w.sorter.add(scratch); err != nil {
 			return err
+		}
+		switch to := w.sorter.finish()[0]; {
+		case to == dropped:
+			return nil
 		case to == picked:
 			return w.sink(row, at)
 		}

@@ -209,15 +209,8 @@ func (s *Snapshot) CopyTo(ctx context.Context, writers []*parts.Writer) error {
 	t := s.table
 	return sieve{
 		input: s.Input, parser: t.Shape.Parser, stage: "copying",
-		narrow: table.Schema{t.startAsDate()}, writers: writers, whole: append(slices.Clone(t.Shape.Schema), t.startAsDate()),
-		newSorter: func(int) sorter {
-			return func(row table.Row) (fate, error) {
-				if start, _ := row.Cut(); clock.Day(start.Int()) > s.day {
-					return dropped, nil
-				}
-				return copied, nil
-			}
-		},
+		writers: writers, whole: append(slices.Clone(t.Shape.Schema), t.startAsDate()),
+		sorting: sorting{usual: copied, mark: new(t.startAsDate()), threshold: int64(s.day) + 1, other: dropped},
 		written: len(t.Shape.Schema),
 	}.run(ctx, t.env)
 }
@@ -256,37 +249,17 @@ func (t *Table) Versions(ctx context.Context, ends []clock.Day, keys []table.Row
 // The others are copied to the workers' writers, if there are any.
 func (p *Partitions) sift(ctx context.Context, filter *keyFilter, since clock.Day, writers []*parts.Writer, newSink func(worker int) VersionSink) error {
 	t := p.table
-	keys := keyShape(t.Shape)
-	narrow, others := keys.Schema, dropped
+	by := sorting{keys: t.Shape.KeyOnly(), filter: filter, usual: dropped}
 	if since <= t.Last() {
-		narrow = append(slices.Clone(narrow), t.startAsDate())
+		by.mark, by.threshold, by.other = new(t.startAsDate()), int64(since), picked
 	}
 	if writers != nil {
-		others = copied
+		by.usual = copied
 	}
 	return sieve{
 		input: p.Input, parser: t.Shape.Parser, absentIsNull: t.isNew, stage: "reading the zipper",
-		narrow: narrow, whole: append(slices.Clone(t.Shape.Schema), t.startAsDate()), writers: writers, written: len(t.Shape.Schema),
+		sorting: by, whole: append(slices.Clone(t.Shape.Schema), t.startAsDate()), writers: writers, written: len(t.Shape.Schema),
 		spellStart: t.Output.Spell,
-		newSorter: func(int) sorter {
-			var key table.Row
-			return func(row table.Row) (_ fate, err error) {
-				if key, err = keys.AppendKey(key[:0], row); err != nil || filter.has(key) ||
-					len(narrow) > len(keys.Key) && clock.Day(row.Cell(len(keys.Key)).Int()) >= since {
-					return picked, err
-				}
-				return others, nil
-			}
-		},
-		newSink: func(worker int) func(table.Row, sources.Origin) error { return p.versions(newSink(worker)) },
+		newSink:    func(worker int) func(table.Row, sources.Origin) error { return p.versions(newSink(worker)) },
 	}.run(ctx, t.env)
-}
-
-// keyShape is the shape of rows that start with the key's columns.
-func keyShape(shape *sources.Shape) *sources.Shape {
-	keys := &sources.Shape{Schema: shape.KeySchema(), UpdatedAt: -1, CreatedAt: -1, Parser: shape.Parser}
-	for i := range keys.Schema {
-		keys.Key = append(keys.Key, i)
-	}
-	return keys
 }
