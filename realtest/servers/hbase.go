@@ -20,10 +20,7 @@ func StartHBase(t testing.TB) *HBase {
 	t.Helper()
 	port := FreePort(t)
 	h := &HBase{ZooKeeper: "127.0.0.1:" + port}
-	h.Process = Start(t, Java(t, "hbase",
-		"--add-opens=java.base/java.nio=ALL-UNNAMED", "--add-opens=java.base/sun.nio.ch=ALL-UNNAMED",
-		"--add-opens=java.base/java.lang=ALL-UNNAMED", "--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED",
-		JavaSource("hbase", "Standalone.java"), t.TempDir(), port))
+	h.Process = Start(t, Java8(t, "hbase", "Standalone.java", "Standalone", t.TempDir(), port))
 	h.AwaitOutput("HBase is ready")
 	return h
 }

@@ -1,4 +1,4 @@
 #!/bin/bash
-# The JVM for Sqoop, Maxwell and Canal.
+# The JVM for Sqoop, Maxwell, Canal and HBase.
 . "$(dirname "$0")/lib.inc"
 install_conda jdk8 openjdk=8.0.412
