@@ -62,7 +62,7 @@ func (in *Input) addHBase(url string, w window) error {
 		}
 		in.add(k.Part)
 	}
-	for _, prefix := range strings.Split(t.Options["prefix"], ",") {
+	for prefix := range strings.SplitSeq(t.Options["prefix"], ",") {
 		today := ExpandDate(prefix, in.Day)
 		if today == prefix {
 			add(prefix, map[string]dayRule{"commit": byCommit, "none": byChangeTime}[t.Options["time"]], false)

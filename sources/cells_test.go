@@ -13,7 +13,7 @@ import (
 func hbaseInput(t *testing.T, query string) (*Input, *table.Parser) {
 	zone, _ := clock.LoadZone("+08:00")
 	url := "hbase://127.0.0.1/loan?" + query // never connected to
-	in := &Input{Options: Options{Paths: []string{url}, Day: clock.Date(2019, 7, 31), Zone: zone, Lookahead: 1}, Format: hbaseFormat}
+	in := &Input{Paths: []string{url}, Day: clock.Date(2019, 7, 31), Zone: zone, Lookahead: 1, Format: hbaseFormat}
 	if err := in.addServer(t.Context(), url); err != nil {
 		t.Fatal(err)
 	}

@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -205,10 +206,8 @@ func (in *Input) Skipped() []string {
 func (in *Input) skip(name string) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	for _, known := range in.skipped {
-		if known == name {
-			return
-		}
+	if slices.Contains(in.skipped, name) {
+		return
 	}
 	in.skipped = append(in.skipped, name)
 }

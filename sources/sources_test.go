@@ -130,13 +130,11 @@ func TestLinePastTheLimitIsRefused(t *testing.T) {
 func TestVersionSurvivesItsEncoding(t *testing.T) {
 	row := table.Row{}.AppendInt(7).AppendNull().AppendString("new")
 	for _, want := range []sources.Version{
-		{Change: changelog.Change{Commit: clock.NoInstant, Row: row}, Changed: clock.NoWall},
+		{Commit: clock.NoInstant, Row: row, Changed: clock.NoWall},
 		{
-			Change: changelog.Change{
-				Op: changelog.Update, Commit: -5, Row: row, Old: table.Row{1, 2}.AppendInt(300), HasBefore: true,
-				Xid: math.MaxUint64, HasXid: true, Place: changelog.LastPlace, HasPlace: true,
-				Server: math.MaxUint32, File: 100000, Offset: 1 << 40, HasPosition: true,
-			},
+			Op: changelog.Update, Commit: -5, Row: row, Old: table.Row{1, 2}.AppendInt(300), HasBefore: true,
+			Xid: math.MaxUint64, HasXid: true, Place: changelog.LastPlace, HasPlace: true,
+			Server: math.MaxUint32, File: 100000, Offset: 1 << 40, HasPosition: true,
 			Side: sources.Realtime, Changed: 12, Origin: sources.Origin{Part: 5000, Place: 1 << 50}, Moved: true,
 			Shard: []byte("db.t"), Sequence: []byte("1_10"),
 		},

@@ -37,7 +37,7 @@ func openS3(bucket string, instanceRole bool) (Backend, error) {
 		// Not quoted, as it may hold a password.
 		return nil, errors.New("AWS_ENDPOINT_URL must be https://host[:port] or http://host[:port], without a user or a path")
 	}
-	keys := &s3Keys{Chain: credentials.Chain{Providers: []credentials.Provider{&credentials.EnvAWS{}, &credentials.FileAWSCredentials{}}}}
+	keys := &s3Keys{Providers: []credentials.Provider{&credentials.EnvAWS{}, &credentials.FileAWSCredentials{}}}
 	if instanceRole {
 		keys.Providers = append(keys.Providers, &credentials.IAM{})
 	}

@@ -86,9 +86,8 @@ func TestEachStorageFaultLeavesTheOldTableOrTheNew(t *testing.T) {
 					t.Logf("%d operations", at-1)
 					return
 				}
-				var failed *publish.CommitError
 				outcome := publish.NotCommitted
-				if errors.As(err, &failed) {
+				if failed, ok := errors.AsType[*publish.CommitError](err); ok {
 					outcome = failed.Outcome
 				} else if err == nil {
 					outcome = publish.Committed

@@ -53,7 +53,7 @@ func (d *Decoder) describeCanal(c *Change) (err error) {
 func declareCanal(types value) (columns []declared, err error) {
 	err = jx.DecodeBytes(types).Obj(func(d *jx.Decoder, name string) error {
 		spelled, err := d.Str()
-		columns = append(columns, declared{Column: table.Column{Name: table.FoldName(name), Type: mysqlType(spelled)}})
+		columns = append(columns, declared{Name: table.FoldName(name), Type: mysqlType(spelled)})
 		return err
 	})
 	return columns, err

@@ -218,7 +218,7 @@ var logConformance = map[string]func(*testing.T, subject){
 			asked++
 			return map[string]*Table{"credit": &s.Table, "debit": &cents.Table}[database]
 		})
-		for _, database := range strings.Fields("credit credit credit debit debit debit credit debit credit") {
+		for database := range strings.FieldsSeq("credit credit credit debit debit debit credit debit credit") {
 			if err := d.Decode([]byte(strings.Replace(s.insert(loan(1, "1.50", `"x"`)), "credit", database, 1))); err != nil {
 				t.Fatal(err)
 			}

@@ -53,7 +53,7 @@ func (dir *directory) find(database, name []byte) *stream {
 	dir.key = append(append(append(dir.key[:0], database...), 0xff), name...)
 	s := dir.byKey[string(dir.key)]
 	if s == nil {
-		s = &stream{Activity: Activity{Database: string(database), Table: string(name), Earliest: clock.NoInstant, Latest: clock.NoInstant}}
+		s = &stream{Database: string(database), Table: string(name), Earliest: clock.NoInstant, Latest: clock.NoInstant}
 		s.target = dir.targetFor(dir.route(s.Database, s.Table))
 		dir.byKey[string(dir.key)], dir.byTable[s.Table], dir.inOrder = s, s, append(dir.inOrder, s)
 	}

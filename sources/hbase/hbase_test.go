@@ -20,7 +20,7 @@ import (
 // parseCells reads words such as 5:a=1 (a put at second 5), 5:a- (the column deleted),
 // 5:a^ (that one put taken back) and 5:- (the row deleted).
 func parseCells(text string) (cells []*pb.Cell) {
-	for _, word := range strings.Fields(text) {
+	for word := range strings.FieldsSeq(text) {
 		at, rest, _ := strings.Cut(word, ":")
 		second, _ := strconv.ParseUint(at, 10, 32)
 		name, value, _ := strings.Cut(strings.TrimRight(rest, "-^"), "=")
@@ -33,7 +33,7 @@ func parseCells(text string) (cells []*pb.Cell) {
 		case strings.HasSuffix(rest, "^"):
 			kind = pb.CellType_DELETE
 		}
-		cells = append(cells, &pb.Cell{Qualifier: []byte(name), Value: []byte(value), Timestamp: proto.Uint64(second * 1000), CellType: &kind})
+		cells = append(cells, &pb.Cell{Qualifier: []byte(name), Value: []byte(value), Timestamp: new(second * 1000), CellType: &kind})
 	}
 	return cells
 }
@@ -130,7 +130,7 @@ func (s *regionServer) SendRPC(call hrpc.Call) (proto.Message, error) {
 	}
 	answer := &pb.ScanResponse{ScannerId: proto.Uint64(1), Results: s.left[:min(3, len(s.left))]}
 	s.left = s.left[len(answer.Results):]
-	answer.MoreResultsInRegion = proto.Bool(len(s.left) > 0)
+	answer.MoreResultsInRegion = new(len(s.left) > 0)
 	if request.Scan == nil && s.lose() {
 		return s.SendRPC(call)
 	}

@@ -119,12 +119,12 @@ func (r *request) ToProto() proto.Message {
 		message.NextCallSeq = &r.call
 		return message
 	}
-	scan.Filter, scan.TimeRange = r.span.filter, &pb.TimeRange{From: proto.Uint64(uint64(max(r.span.from, 0)))}
+	scan.Filter, scan.TimeRange = r.span.filter, &pb.TimeRange{From: new(uint64(max(r.span.from, 0)))}
 	if r.span.to > 0 {
-		scan.TimeRange.To = proto.Uint64(uint64(r.span.to))
+		scan.TimeRange.To = new(uint64(r.span.to))
 	}
 	// A raw scan shows deletes, and the cells that they hide.
-	scan.Attribute = []*pb.NameBytesPair{{Name: proto.String("_raw_"), Value: []byte{0xff}}}
+	scan.Attribute = []*pb.NameBytesPair{{Name: new("_raw_"), Value: []byte{0xff}}}
 	return message
 }
 
