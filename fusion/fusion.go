@@ -7,6 +7,7 @@ package fusion
 
 import (
 	"dayclose/internal/clock"
+	"dayclose/internal/hugepage"
 	"dayclose/internal/table"
 	"dayclose/sources"
 	"dayclose/sources/changelog"
@@ -103,7 +104,7 @@ type Decider struct {
 	offline, realtime History
 	decision          Decision
 	image             table.Row
-	sameSecond        map[string]*sources.Version
+	xids              []uint64
 	alternative       []*sources.Version
 }
 
@@ -120,7 +121,8 @@ func NewDecider(rules *Rules) *Decider {
 func (d *Decider) Decide(encoded [][]byte) (*Decision, error) {
 	if len(encoded) > len(d.versions) || len(d.versions) > 1<<14 { // a hot key's memory is not kept
 		*d = Decider{Rules: d.Rules, dayStart: d.dayStart, midnight: d.midnight}
-		d.versions = make([]sources.Version, max(16, len(encoded)+min(len(encoded), 1024)))
+		d.versions = hugepage.Make[sources.Version](max(16, len(encoded)+min(len(encoded), 1024)))
+		d.realtime.ordered = hugepage.Make[*sources.Version](len(d.versions))
 	}
 	offline, realtime := &d.offline, &d.realtime
 	offline.reset()

@@ -3,6 +3,7 @@ package fusion
 import (
 	"bytes"
 	"cmp"
+	"iter"
 	"slices"
 
 	"dayclose/internal/clock"
@@ -19,7 +20,7 @@ func (d *Decider) orderLog(h *History) {
 	slices.SortFunc(h.ordered, byCommit)
 	changes := d.setAside(h)
 	if len(changes) > 1 {
-		orderTransactions(changes)
+		d.orderTransactions(changes)
 		if !d.orderByPosition(changes) {
 			d.mend(changes)
 		}
@@ -42,20 +43,33 @@ func byOrigin(a, b *sources.Version) int {
 	return cmp.Compare(a.Place, b.Place)
 }
 
+// seconds yields the changes of each commit time, of changes that are sorted by it.
+func seconds(changes []*sources.Version) iter.Seq[[]*sources.Version] {
+	return func(yield func([]*sources.Version) bool) {
+		for len(changes) > 0 {
+			size := 1
+			for size < len(changes) && changes[size].Commit == changes[0].Commit {
+				size++
+			}
+			if !yield(changes[:size]) {
+				return
+			}
+			changes = changes[size:]
+		}
+	}
+}
+
 // setAside takes replays and snapshots out of the changes, which are sorted by commit time.
 func (d *Decider) setAside(h *History) []*sources.Version {
 	changes := h.ordered[:0]
-	for rest := h.ordered; len(rest) > 0; {
-		size := 1
-		for size < len(rest) && rest[size].Commit == rest[0].Commit {
-			size++
+	for second := range seconds(h.ordered) {
+		var delivered map[string]bool
+		if !d.inSeparateTransactions(second) {
+			delivered = make(map[string]bool, len(second))
 		}
-		if size > 1 {
-			d.sameSecond = make(map[string]*sources.Version, size)
-		}
-		for _, v := range rest[:size] {
+		for _, v := range second {
 			switch {
-			case size > 1 && d.seen(v):
+			case delivered != nil && d.seen(delivered, v):
 				h.Replays = append(h.Replays, v)
 			case v.Op == changelog.Snapshot:
 				h.Snapshots = append(h.Snapshots, v)
@@ -63,22 +77,37 @@ func (d *Decider) setAside(h *History) []*sources.Version {
 				changes = append(changes, v)
 			}
 		}
-		rest = rest[size:]
 	}
 	return changes
 }
 
-// seen reports whether the same change was delivered earlier.
-func (d *Decider) seen(v *sources.Version) bool {
+// inSeparateTransactions reports whether no two changes have one xid. Then none repeats another, and no transaction needs sorting.
+func (d *Decider) inSeparateTransactions(changes []*sources.Version) bool {
+	if len(changes) == 1 {
+		return true
+	}
+	d.xids = d.xids[:0]
+	for _, v := range changes {
+		if !v.HasXid {
+			return false
+		}
+		d.xids = append(d.xids, v.Xid)
+	}
+	slices.Sort(d.xids)
+	return len(slices.Compact(d.xids)) == len(changes)
+}
+
+// seen reports whether the same change was delivered earlier, and notes its delivery.
+func (d *Decider) seen(delivered map[string]bool, v *sources.Version) bool {
 	bare := sources.Version{Change: v.Change}
 	if !v.HasXid && !v.HasPosition {
 		bare.Place = 0 // only a place in the message, which a second delivery may cut differently
 	}
 	d.image = bare.Append(d.image[:0])
-	if d.sameSecond[string(d.image)] != nil {
+	if delivered[string(d.image)] {
 		return true
 	}
-	d.sameSecond[string(d.image)] = v
+	delivered[string(d.image)] = true
 	return false
 }
 
@@ -86,17 +115,12 @@ func (d *Decider) seen(v *sources.Version) bool {
 func identified(v *sources.Version) bool { return v.HasPosition || v.HasXid && v.HasPlace }
 
 // orderTransactions sorts each transaction's changes of one second among themselves.
-func orderTransactions(changes []*sources.Version) {
-	for start := 0; start < len(changes); {
-		end := start + 1
-		for end < len(changes) && changes[end].Commit == changes[start].Commit {
-			end++
-		}
-		if end-start > 1 {
-			sortWithin(changes[start:end], func(v *sources.Version) (uint64, bool) { return v.Xid, v.HasXid },
+func (d *Decider) orderTransactions(changes []*sources.Version) {
+	for second := range seconds(changes) {
+		if !d.inSeparateTransactions(second) {
+			sortWithin(second, func(v *sources.Version) (uint64, bool) { return v.Xid, v.HasXid },
 				func(a, b *sources.Version) int { return cmp.Compare(a.Place, b.Place) })
 		}
-		start = end
 	}
 }
 

@@ -133,7 +133,7 @@ func (g *grouper) bytes(p place) []byte { return g.blocks[p.block][p.at : p.at+p
 func (g *grouper) visitHeap(heap []place) error {
 	for len(heap) > 0 {
 		key, value, _ := cutRecord(g.bytes(heap[0]))
-		values, others := append(g.values[:0], value), heap[:0]
+		values, others := append(slices.Grow(g.values[:0], len(heap)), value), heap[:0]
 		for _, p := range heap[1:] {
 			if its, value, _ := cutRecord(g.bytes(p)); string(its) == string(key) {
 				values = append(values, value)

@@ -5,9 +5,9 @@ package hugepage
 import "unsafe"
 
 // Make is make([]T, n).
-func Make[T byte | int64 | uint64](n int) []T {
+func Make[T any](n int) []T {
 	slice := make([]T, n)
-	if size := n * int(unsafe.Sizeof(T(0))); size >= 2<<20 {
+	if size := n * int(unsafe.Sizeof(*new(T))); size >= 2<<20 {
 		advise(unsafe.Slice((*byte)(unsafe.Pointer(&slice[0])), size))
 	}
 	return slice
