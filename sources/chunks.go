@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"slices"
+
+	"dayclose/internal/hugepage"
 )
 
 // MaxLine is the longest row of text or message that is read. Sqoop's largest inline BLOB takes 48 MiB.
@@ -35,6 +37,9 @@ func cutLines(text []byte) int { return bytes.LastIndexByte(text, '\n') + 1 }
 func (c *chunker) next(buffer *[]byte) (chunk []byte, line uint64, err error) {
 	if c.end != nil {
 		return nil, c.lines, c.end
+	}
+	if cap(*buffer) < c.size {
+		*buffer = hugepage.Make[byte](c.size)
 	}
 	chunk = append((*buffer)[:0], c.rest...)
 	whole := 0

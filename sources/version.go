@@ -106,30 +106,31 @@ func flag(bit byte, set bool) byte {
 }
 
 // Append appends the version as buckets hold it. The encoding is never stored.
-func (v *Version) Append(dst []byte) []byte {
+// Its numbers are cells, which unlike varints take no loop.
+func (v *Version) Append(dst table.Row) table.Row {
 	flags := flag(isRealtime, v.Side == Realtime) | flag(isMoved, v.Moved) | flag(hasBefore, v.HasBefore) |
 		flag(hasCommit, v.Commit != clock.NoInstant) | flag(hasXid, v.HasXid) | flag(hasPlace, v.HasPlace) |
 		flag(hasPosition, v.HasPosition) | flag(hasLabels, len(v.Shard)+len(v.Sequence) > 0)
 	dst = binary.LittleEndian.AppendUint64(append(dst, flags, byte(v.Op)), uint64(v.Changed))
-	dst = binary.AppendUvarint(binary.AppendUvarint(dst, uint64(v.Origin.Part)), v.Origin.Place)
+	dst = dst.AppendInt(int64(v.Origin.Part)).AppendInt(int64(v.Origin.Place))
 	if flags&hasCommit != 0 {
 		dst = binary.LittleEndian.AppendUint64(dst, uint64(v.Commit))
 	}
 	if v.HasXid {
-		dst = binary.AppendUvarint(dst, v.Xid)
+		dst = dst.AppendInt(int64(v.Xid))
 	}
 	if v.HasPlace {
-		dst = binary.AppendUvarint(dst, uint64(v.Place+1)) // a commit row's place wraps to one byte
+		dst = dst.AppendInt(int64(v.Place + 1)) // a commit row's place wraps to one byte
 	}
 	if v.HasPosition {
 		dst = binary.LittleEndian.AppendUint32(dst, v.Server)
-		dst = binary.AppendUvarint(binary.AppendUvarint(dst, uint64(v.File)), v.Offset)
+		dst = dst.AppendInt(int64(v.File)).AppendInt(int64(v.Offset))
 	}
 	if flags&hasLabels != 0 {
-		dst = table.Row(dst).AppendBytes(v.Shard).AppendBytes(v.Sequence)
+		dst = dst.AppendBytes(v.Shard).AppendBytes(v.Sequence)
 	}
 	if v.HasBefore {
-		dst = table.Row(dst).AppendBytes(v.Old)
+		dst = dst.AppendBytes(v.Old)
 	}
 	return append(dst, v.Row...)
 }
@@ -141,24 +142,24 @@ func (v *Version) Decode(data []byte) {
 	v.Side, v.Op, v.Changed = Side(flags&isRealtime), changelog.Op(data[1]), clock.Wall(binary.LittleEndian.Uint64(data[2:]))
 	v.Moved, v.HasBefore, v.Commit = flags&isMoved != 0, flags&hasBefore != 0, clock.NoInstant
 	var n uint64
-	n, data = cutUvarint(data[10:])
+	n, data = cutNumber(data[10:])
 	v.Origin.Part = uint32(n)
-	v.Origin.Place, data = cutUvarint(data)
+	v.Origin.Place, data = cutNumber(data)
 	if flags&hasCommit != 0 {
 		v.Commit, data = clock.Instant(binary.LittleEndian.Uint64(data)), data[8:]
 	}
 	if v.HasXid = flags&hasXid != 0; v.HasXid {
-		v.Xid, data = cutUvarint(data)
+		v.Xid, data = cutNumber(data)
 	}
 	if v.HasPlace = flags&hasPlace != 0; v.HasPlace {
-		n, data = cutUvarint(data)
+		n, data = cutNumber(data)
 		v.Place = uint32(n) - 1
 	}
 	if v.HasPosition = flags&hasPosition != 0; v.HasPosition {
 		v.Server = binary.LittleEndian.Uint32(data)
-		n, data = cutUvarint(data[4:])
+		n, data = cutNumber(data[4:])
 		v.File = uint32(n)
-		v.Offset, data = cutUvarint(data)
+		v.Offset, data = cutNumber(data)
 	}
 	rest := table.Row(data)
 	if flags&hasLabels != 0 {
@@ -169,6 +170,10 @@ func (v *Version) Decode(data []byte) {
 		v.Old, rest = rest.Cut()
 	}
 	v.Row = rest
+}
+
+func cutNumber(data []byte) (n uint64, rest []byte) {
+	return uint64(table.Cell(data[1:data[0]]).Int()), data[data[0]:]
 }
 
 func cutUvarint(data []byte) (n uint64, rest []byte) {

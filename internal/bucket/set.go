@@ -2,6 +2,7 @@ package bucket
 
 import (
 	"encoding/binary"
+	"math"
 
 	"github.com/zeebo/xxh3"
 
@@ -130,7 +131,7 @@ func (w *Writer) Add(key, value []byte) error {
 	bucket := bucketOf(xxh3.HashSeed(key, w.set.seed), len(w.open))
 	open := &w.open[bucket]
 	open.records++
-	size := len(key) + len(value) + 2*binary.MaxVarintLen32
+	size := len(key) + len(value) + longHeader
 	if size > cap(open.data)-len(open.data) {
 		if size > w.set.budget.blockSize {
 			return w.writeOut(bucket, appendRecord(nil, key, value))
@@ -170,20 +171,27 @@ func (w *Writer) writeOut(bucket int, block []byte) error {
 	return err
 }
 
-// A block is a run of records: the two lengths as varints, the key and the value.
+// A block is a run of records: the key's length in one byte, the value's in two, the key and the value.
+// Where those are too few, longRecord is followed by the two lengths in four bytes each.
+const (
+	longRecord = 0xff
+	longHeader = 9
+)
+
 func appendRecord(block, key, value []byte) []byte {
-	block = binary.AppendUvarint(binary.AppendUvarint(block, uint64(len(key))), uint64(len(value)))
+	if len(key) < longRecord && len(value) <= math.MaxUint16 {
+		block = append(block, byte(len(key)), byte(len(value)), byte(len(value)>>8))
+	} else {
+		block = binary.LittleEndian.AppendUint64(append(block, longRecord), uint64(len(key))|uint64(len(value))<<32)
+	}
 	return append(append(block, key...), value...)
 }
 
 func cutRecord(block []byte) (key, value, rest []byte) {
-	keySize, valueSize, at := uint64(block[0]), uint64(block[1]), uint64(2)
-	if keySize|valueSize >= 0x80 {
-		var n, m int
-		keySize, n = binary.Uvarint(block)
-		valueSize, m = binary.Uvarint(block[n:])
-		at = uint64(n + m)
+	keySize, valueSize, rest := uint32(block[0]), uint32(block[1])|uint32(block[2])<<8, block[3:]
+	if keySize == longRecord {
+		sizes := binary.LittleEndian.Uint64(block[1:])
+		keySize, valueSize, rest = uint32(sizes), uint32(sizes>>32), block[longHeader:]
 	}
-	middle := at + keySize
-	return block[at:middle], block[middle : middle+valueSize], block[middle+valueSize:]
+	return rest[:keySize], rest[keySize:][:valueSize], rest[keySize+valueSize:]
 }

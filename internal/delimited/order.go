@@ -14,26 +14,21 @@ import (
 // taken only where each row is spelled as Sqoop would in it, and half the rows cannot be in the other.
 func columnOrder(rows sample, declared table.Schema) []string {
 	sorted := slices.SortedFunc(slices.Values(declared), func(a, b table.Column) int { return strings.Compare(a.Name, b.Name) })
-	if 2*rows.misfits(declared, couldBe) >= max(len(rows), 1) && rows.misfits(sorted, isSqoopSpelling) == 0 {
+	if !rows.has(misfit(sorted, isSqoopSpelling)) && 2*rows.countWith(misfit(declared, couldBe)) >= max(len(rows), 1) {
 		return table.Schema(sorted).Names()
 	}
 	return declared.Names()
 }
 
-// misfits counts the rows in which a number or a time fails a test.
-func (s sample) misfits(columns table.Schema, fits func(t *table.Type, raw []byte) bool) (n int) {
-	for i := range s {
-		if s[i : i+1].has(func(position int, f field) bool {
-			if position >= len(columns) || mayBeNull(f.raw) {
-				return false
-			}
-			t := &columns[position].Type
-			return (t.IsNumber() || t.IsTime()) && !fits(t, f.raw)
-		}) {
-			n++
+// misfit tells the fields whose number or time fails a test.
+func misfit(columns table.Schema, fits func(t *table.Type, raw []byte) bool) func(position int, f field) bool {
+	return func(position int, f field) bool {
+		if position >= len(columns) || mayBeNull(f.raw) {
+			return false
 		}
+		t := &columns[position].Type
+		return (t.IsNumber() || t.IsTime()) && !fits(t, f.raw)
 	}
-	return n
 }
 
 // couldBe is stricter than parsing in one point: no database prints an integer with a fraction.

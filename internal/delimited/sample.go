@@ -76,6 +76,16 @@ func (s sample) has(test func(position int, f field) bool) bool {
 	return false
 }
 
+// countWith counts the rows in which a field passes a test.
+func (s sample) countWith(test func(position int, f field) bool) (n int) {
+	for i := range s {
+		if s[i : i+1].has(test) {
+			n++
+		}
+	}
+	return n
+}
+
 // holdsValues reports whether a row has a number or a time, which a header has not.
 func (r sampleRow) holdsValues() bool {
 	return sample{r}.has(func(_ int, f field) bool { return isNumberOrTime(f.raw) })

@@ -77,8 +77,16 @@ func (o *Output) createPart(ctx context.Context) (io.WriteCloser, error) {
 		return nil, err
 	}
 	o.parts, o.files = append(o.parts, part), append(o.files, file)
+	if o.job.Env.Release != nil {
+		return openUntilCommit{file}, nil
+	}
 	return file, nil
 }
+
+// An openUntilCommit is a part of a small table. Closing waits for the store, so it is left until the table has given its worker up.
+type openUntilCommit struct{ io.Writer }
+
+func (openUntilCommit) Close() error { return nil }
 
 // AddParts includes parts of the increment that other processes have staged.
 func (o *Output) AddParts(parts ...publish.Part) { o.parts = append(o.parts, parts...) }
@@ -132,6 +140,11 @@ func (o *Output) adoptParts(ctx context.Context) error {
 	if len(o.parts) == 0 { // a day without rows still has its schema
 		empty := o.job.newPartWriter(func() (io.WriteCloser, error) { return o.createPart(ctx) })
 		if err := errors.Join(empty.Touch(), empty.Close()); err != nil {
+			return err
+		}
+	}
+	for _, file := range o.files {
+		if err := file.Close(); err != nil {
 			return err
 		}
 	}
