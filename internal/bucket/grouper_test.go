@@ -3,6 +3,7 @@ package bucket
 import (
 	"fmt"
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/zeebo/xxh3"
@@ -29,5 +30,17 @@ func TestGroup_PartsKeysThatShareAHeap(t *testing.T) {
 	})
 	if want := []string{twins[0] + " [a d]", twins[1] + " [b c e]"}; err != nil || !reflect.DeepEqual(got, want) {
 		t.Fatalf("got %q, want %q, error %v", got, want, err)
+	}
+}
+
+func TestRecordsOnBothSidesOfTheShortHeadersLimits(t *testing.T) {
+	for _, keySize := range []int{0, 254, 255, 256} {
+		for _, valueSize := range []int{0, 255, 256, 65535, 65536} {
+			key, value := strings.Repeat("k", keySize), strings.Repeat("v", valueSize)
+			gotKey, gotValue, rest := cutRecord(append(appendRecord(nil, []byte(key), []byte(value)), '!'))
+			if string(gotKey) != key || string(gotValue) != value || string(rest) != "!" {
+				t.Errorf("sizes %d and %d came back as %d and %d, before %d bytes", keySize, valueSize, len(gotKey), len(gotValue), len(rest))
+			}
+		}
 	}
 }

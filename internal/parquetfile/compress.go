@@ -7,9 +7,9 @@ const (
 	minRecords = 2048
 	// pagesBetweenSearches bounds the time spent looking where no plan fits for long.
 	pagesBetweenSearches = 16
-	// bytesBeforeSearch spares a small table's columns a search that few pages would follow.
-	bytesBeforeSearch = 512 << 10
-	maxPlannedBytes   = 1 << 20
+	// A column is searched only after so many bytes or full pages, which spares a small table a search that few pages would follow.
+	bytesBeforeSearch, pagesBeforeSearch = 512 << 10, 4
+	maxPlannedBytes                      = 1 << 20
 )
 
 // A compressor compresses one column's pages: by a recordPlan while one

@@ -44,7 +44,7 @@ func (w *Writer) copyGroup(f *File, r io.ReaderAt, group int, keep Keep, tail ta
 	}
 	// A group that the buffer cannot hold is copied in equal stripes.
 	rows, rowBytes := f.groups[group].Rows, f.rowBytes(group)
-	limit := min(max(int64(w.groupBytes())/rowBytes, 1), maxGroupRows)
+	limit := min(max(int64(w.groupBytes)/rowBytes, 1), maxGroupRows)
 	stripes := max(1, (rows+limit-1)/limit)
 	for from, step := int64(0), (rows+stripes-1)/stripes; from < rows; from += step {
 		to := min(from+step, rows)
@@ -52,7 +52,7 @@ func (w *Writer) copyGroup(f *File, r io.ReaderAt, group int, keep Keep, tail ta
 		if kept == 0 && c.picked == nil {
 			continue
 		}
-		if int64(w.rows)+kept > maxGroupRows || int64(w.store.size)+kept*rowBytes > int64(w.groupBytes()) {
+		if int64(w.rows)+kept > maxGroupRows || int64(w.store.size)+kept*rowBytes > int64(w.groupBytes) {
 			if err := w.endGroup(); err != nil {
 				return err
 			}

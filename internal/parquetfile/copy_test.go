@@ -96,7 +96,8 @@ func TestCopyRespellsWhatReadAccepted(t *testing.T) {
 func TestCopyReusesPagesOfWhichEveryRowIsKept(t *testing.T) {
 	data, schema := fixture("pyarrow_v2"), table.Schema{{Name: "id", Type: bigint}}
 	var out bytes.Buffer
-	w := must(NewWriter(&out, schema, Options{Buffer: 32 << 10}))
+	w := must(NewWriter(&out, schema, Options{}))
+	w.columns[0].indexing = false // as it is once a column has proved too varied for a dictionary
 	f := must(open(data))
 	check(t, w.Copy(f, bytes.NewReader(data), 0, nil, nil, shanghai))
 	check(t, w.Close())

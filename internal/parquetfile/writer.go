@@ -42,16 +42,17 @@ type Writer struct {
 	// AbsentIsNull is the Decoder's, for Copy.
 	AbsentIsNull func(name string) bool
 
-	schema  table.Schema
-	buffer  int
-	out     sink
-	footer  *metadata.FileMetaDataBuilder
-	groups  int
-	columns []columnWriter
-	store   pageStore
-	rows    int // in the open group
-	copier  copier
-	err     error
+	schema     table.Schema
+	buffer     int
+	groupBytes int // the part of the buffer that open pages and dictionaries leave
+	out        sink
+	footer     *metadata.FileMetaDataBuilder
+	groups     int
+	columns    []columnWriter
+	store      pageStore
+	rows       int // in the open group
+	copier     copier
+	err        error
 }
 
 // A sink counts what is written, as the library's page writer needs.
@@ -82,7 +83,9 @@ func NewWriter(out io.Writer, schema table.Schema, options Options) (*Writer, er
 	w.store.reset()
 	w.out.Writer, w.store.blockBytes = bufio.NewWriterSize(out, min(256<<10, w.buffer/8)), min(1<<20, w.buffer/4)
 	share := w.buffer / len(schema)
-	pageBytes := min(max(share/8, 2<<10), 256<<10)
+	// A page that is smaller than Snappy's window of 64 KiB compresses worse, so a wide table's get a good part of the buffer.
+	pageBytes, dictionaryBytes := min(max(share/4, 2<<10), 256<<10), min(max(share/8, 2<<10), 1<<20)
+	w.groupBytes = max(w.buffer/2, w.buffer-len(schema)*(pageBytes+dictionaryBytes))
 	declared, err := json.Marshal(schema)
 	if err != nil {
 		return nil, err
@@ -92,8 +95,8 @@ func NewWriter(out io.Writer, schema table.Schema, options Options) (*Writer, er
 		t := &schema[i].Type
 		w.columns[i] = columnWriter{
 			layout: layoutOf(t, options.Int96), name: schema[i].Name, kind: t, ownBytes: t.IsText() || t.Kind == table.Binary,
-			zone: options.Zone, store: &w.store, compressor: compressor{early: bytesBeforeSearch},
-			pageBytes: pageBytes, pageRows: min(maxPageRows, pageBytes/2), dictionaryBytes: min(max(share/8, 2<<10), 1<<20),
+			zone: options.Zone, store: &w.store, compressor: compressor{early: min(bytesBeforeSearch, pagesBeforeSearch*pageBytes)},
+			pageBytes: pageBytes, pageRows: min(maxPageRows, pageBytes/2), dictionaryBytes: dictionaryBytes,
 		}
 		w.columns[i].borrow(used, i)
 		w.columns[i].startChunk()
@@ -145,14 +148,11 @@ func (w *Writer) Write(row table.Row) error {
 }
 
 func (w *Writer) endRow() error {
-	if w.rows++; w.rows >= maxGroupRows || w.store.size >= w.groupBytes() {
+	if w.rows++; w.rows >= maxGroupRows || w.store.size >= w.groupBytes {
 		return w.fail(w.endGroup())
 	}
 	return nil
 }
-
-// groupBytes is the part of the buffer that open pages and dictionaries leave.
-func (w *Writer) groupBytes() int { return w.buffer / 4 * 3 }
 
 func (w *Writer) fail(err error) error {
 	w.err = err
