@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -112,7 +113,7 @@ func (p *partition) messages(ctx context.Context, each func([][]byte) bool) erro
 	const batchSize = 1000
 	var batch [][]byte
 	err := p.read(ctx, p.ranges, func(r kafka.Record) error {
-		if batch = append(batch, r.Value); len(batch) < batchSize {
+		if batch = append(batch, slices.Clone(r.Value)); len(batch) < batchSize {
 			return nil
 		}
 		if !each(batch) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -73,6 +74,25 @@ func TestTopicGivesTheDayWhateverTheProducersClock(t *testing.T) {
 			}
 			truth.CheckLoans(t, out, midnight)
 		})
+	}
+}
+
+func TestTopicWithoutASchemaGivesTheRowsOfItsFiles(t *testing.T) {
+	var rows []string
+	for _, log := range []string{filepath.Join(captures, "maxwell", "dt=20190731"), startTopic(t, capturedRecords(t, "dt=20190731", 0))} {
+		out := t.TempDir()
+		output(t, "fuse", "--date", truth.Day, "--tz", "Asia/Shanghai", "--table", "bank.loan", "--key", "id", "--offline", "none",
+			"--realtime", log, "--out", out, "--format", "text", "--workers", "1")
+		parts, _ := filepath.Glob(out + "/fused/*/part-*")
+		if len(parts) != 1 {
+			t.Fatalf("%s gave the parts %v", log, parts)
+		}
+		content, err := os.ReadFile(parts[0])
+		check(t, err)
+		rows = append(rows, strings.Join(slices.Sorted(strings.Lines(string(content))), ""))
+	}
+	if rows[0] == "" || rows[0] != rows[1] {
+		t.Errorf("the files gave\n%s\nand the topic\n%s", rows[0], rows[1])
 	}
 }
 

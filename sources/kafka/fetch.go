@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -16,13 +17,24 @@ import (
 
 const fetchBytes = 1 << 20
 
+// batches holds the memory of unpacked batches. New memory for each would cost more than unpacking it.
+var batches = &batchPool{New: func() any { return new([]byte) }}
+
+type batchPool struct{ sync.Pool }
+
+func (p *batchPool) GetDecompressBytes([]byte, kgo.CompressionCodecType) []byte {
+	return *p.Get().(*[]byte)
+}
+
+func (p *batchPool) PutDecompressBytes(batch []byte) { p.Put(&batch) }
+
 // A Range is the offsets of one partition from First up to, but without, End.
 type Range struct {
 	Partition  int32
 	First, End int64
 }
 
-// A Record is one message. A tombstone has no Value.
+// A Record is one message. A tombstone has no Value, and any other's is valid only until the next record.
 type Record struct {
 	Offset int64
 	Time   time.Time
@@ -59,6 +71,7 @@ func (t *Topic) Read(ctx context.Context, r Range, each func(Record) error) erro
 			if err := each(Record{record.Offset, record.Timestamp, record.Value}); err != nil {
 				return err
 			}
+			record.Recycle()
 		}
 		offset = next
 	}
@@ -105,8 +118,8 @@ func (t *Topic) fetch(ctx context.Context, route *kadm.TopicDetail, partition in
 		return nil, 0, errors.Join(errors.New("the broker left the partition out of its answer"), kerr.ErrorForCode(response.ErrorCode))
 	}
 	got, next := kgo.ProcessFetchPartition(kgo.ProcessFetchPartitionOpts{
-		Offset: offset, IsolationLevel: kgo.ReadCommitted(), Topic: t.url.Name, Partition: partition,
-	}, &response.Topics[0].Partitions[0], kgo.DefaultDecompressor(), nil)
+		Offset: offset, IsolationLevel: kgo.ReadCommitted(), Topic: t.url.Name, Partition: partition, Pools: []kgo.Pool{batches},
+	}, &response.Topics[0].Partitions[0], kgo.DefaultDecompressor(batches), nil)
 	switch {
 	case errors.Is(got.Err, kerr.OffsetOutOfRange):
 		return nil, 0, service.Final(errors.New("the records were deleted while they were being read: raise the topic's retention"))
