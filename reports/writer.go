@@ -8,6 +8,7 @@ import (
 	"dayclose/internal/bucket"
 	"dayclose/internal/parts"
 	"dayclose/internal/publish"
+	"dayclose/internal/spool"
 	"dayclose/internal/table"
 	"dayclose/reconcile"
 )
@@ -26,16 +27,17 @@ type Writer struct {
 	tx        *publish.Tx
 	partition string // such as dt=20190731
 	schema    table.Schema
-	budget    *bucket.Budget
+	lines     [reconcile.Severities]*spool.Lines // held back, so that suspect ones can go first
 	workers   []*FindingWriter
 }
 
 // A FindingWriter takes one worker's findings.
 type FindingWriter struct {
-	budget *bucket.Budget
+	worker int
 	parts  *parts.Writer
-	spools [reconcile.Severities]spool
+	lines  *[reconcile.Severities]*spool.Lines
 	row    table.Row
+	line   []byte
 }
 
 // NewWriter claims the two folders of a partition in tx. Defer Close.
@@ -49,14 +51,17 @@ func NewComparisonWriter(tx *publish.Tx, partition string, encoding parts.Encodi
 }
 
 func newWriter(tx *publish.Tx, partition string, schema table.Schema, encoding parts.Encoding, budget *bucket.Budget) *Writer {
-	w := &Writer{tx: tx, partition: partition, schema: schema, budget: budget}
+	w := &Writer{tx: tx, partition: partition, schema: schema}
+	for severity := range w.lines {
+		w.lines[severity] = spool.NewLines(budget)
+	}
 	dir := DiscrepanciesFolder + "/" + partition
 	tx.Replace(dir)
 	tx.Replace(ReportsFolder + "/" + partition)
 	encoding.Buffer = budget.WriterBuffer() / 4
-	for range budget.Workers() {
+	for worker := range budget.Workers() {
 		create := func() (io.WriteCloser, error) { return tx.CreatePart(dir, encoding.Suffix()) }
-		w.workers = append(w.workers, &FindingWriter{budget: budget, parts: parts.NewWriter(create, schema, encoding)})
+		w.workers = append(w.workers, &FindingWriter{worker: worker, lines: &w.lines, parts: parts.NewWriter(create, schema, encoding)})
 	}
 	return w
 }
@@ -75,7 +80,8 @@ func (w *FindingWriter) AddRow(severity reconcile.Severity, row table.Row) error
 	if err := w.parts.Write(row); err != nil {
 		return err
 	}
-	return w.spools[severity].add(w.budget, row)
+	w.line = AppendCSV(w.line[:0], reconcile.FindingSchema, row)
+	return w.lines[severity].Add(w.worker, w.line)
 }
 
 // Finish closes the discrepancies and writes the reports.
@@ -113,28 +119,19 @@ func (w *Writer) writeFile(name string, write func(io.Writer) error) error {
 
 func (w *Writer) writeCSV(out io.Writer) error {
 	// Without the byte-order mark, Excel reads Chinese in the system's own encoding.
-	if _, err := out.Write(AppendCSVHeader([]byte("\ufeff"), w.schema)); err != nil {
-		return err
-	}
-	for severity := range reconcile.Severities {
-		var spools []*spool
-		for _, worker := range w.workers {
-			spools = append(spools, &worker.spools[severity])
-		}
-		if err := writeSpools(out, spools); err != nil {
+	header := AppendCSVHeader([]byte("\ufeff"), w.schema)
+	for _, lines := range w.lines {
+		if err := lines.Write(out, header); err != nil {
 			return err
 		}
+		header = nil
 	}
 	return nil
 }
 
 // Close frees the scratch files.
 func (w *Writer) Close() {
-	for _, worker := range w.workers {
-		for _, s := range worker.spools {
-			if s.file != nil {
-				_ = s.file.Close() // no longer wanted
-			}
-		}
+	for _, lines := range w.lines {
+		lines.Close()
 	}
 }

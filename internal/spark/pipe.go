@@ -53,7 +53,7 @@ type Sender struct {
 func NewSender(out io.Writer, budget *bucket.Budget, slice, tasks int) *Sender {
 	s := &Sender{out: bufio.NewWriterSize(out, 64<<10), slice: slice, labels: labels(tasks), sums: make([]uint64, tasks)}
 	s.Exporter = budget.NewExporter(tasks, func(to int, block []byte) error {
-		s.packed = s2.Encode(s.packed[:cap(s.packed)], block)
+		s.packed = s2.EncodeSnappy(s.packed[:cap(s.packed)], block)
 		sum, err := s.send(blockFrame, to, s.packed)
 		s.sums[to] += uint64(sum) + 1
 		return err

@@ -11,6 +11,7 @@ import (
 	"dayclose/internal/parallel"
 	"dayclose/internal/parts"
 	"dayclose/internal/publish"
+	"dayclose/internal/spool"
 	"dayclose/internal/store"
 	"dayclose/internal/table"
 	"dayclose/jobs"
@@ -151,7 +152,7 @@ func openRows(each func(table.Row) error) history.Sink {
 
 // print holds the lines back until all are known, so that a failure prints no part of a table.
 func (j *Job) print(ctx context.Context, out io.Writer) (*Result, error) {
-	lines := history.NewLines(j.Env.Budget)
+	lines := spool.NewLines(j.Env.Budget)
 	defer lines.Close()
 	var found sync.Map
 	wanted := map[string]bool{}

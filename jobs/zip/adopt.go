@@ -8,6 +8,7 @@ import (
 
 	"dayclose/internal/bucket"
 	"dayclose/internal/clock"
+	"dayclose/internal/spool"
 	"dayclose/internal/table"
 	"dayclose/internal/usage"
 	"dayclose/jobs/history"
@@ -225,7 +226,7 @@ func (j *Job) Judge(found Findings) error {
 }
 
 // judge is Judge, with the offenders listed in the result.
-func (j *Job) judge(found Findings, notes *history.Lines) (*Result, error) {
+func (j *Job) judge(found Findings, notes *spool.Lines) (*Result, error) {
 	err := j.Judge(found)
 	switch {
 	case err == nil:
@@ -249,7 +250,7 @@ func (j *Job) adopt(ctx context.Context, out *Output) (*Result, error) {
 }
 
 func (j *Job) check(ctx context.Context) (*Result, error) {
-	notes, schema := history.NewLines(j.Env.Budget), j.noteSchema()
+	notes, schema := spool.NewLines(j.Env.Budget), j.noteSchema()
 	defer notes.Close()
 	if j.session != nil {
 		return j.inspectOnSpark(ctx, nil, notes)

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"dayclose/internal/publish"
+	"dayclose/internal/spool"
 	"dayclose/internal/store"
 	"dayclose/internal/table"
 	"dayclose/jobs/history"
@@ -27,7 +28,7 @@ type Output struct {
 
 	job *Job
 	*partitioner
-	notes *history.Lines
+	notes *spool.Lines
 
 	mu    sync.Mutex
 	parts []publish.Part // staged apart from Tx, since a restatement that changes no key publishes none
@@ -49,7 +50,7 @@ func (j *Job) Begin(ctx context.Context) (*Output, error) {
 		tx.Abort()
 		return nil, err
 	}
-	o := &Output{Tx: tx, job: j, notes: history.NewLines(j.Env.Budget)}
+	o := &Output{Tx: tx, job: j, notes: spool.NewLines(j.Env.Budget)}
 	o.partitioner, err = j.newPartitioner(func(dir, suffix string) (io.WriteCloser, error) { return o.createPart(ctx, dir, suffix) })
 	if err != nil {
 		tx.Abort()

@@ -7,6 +7,7 @@ import (
 	"dayclose/internal/clock"
 	"dayclose/internal/parallel"
 	"dayclose/internal/parts"
+	"dayclose/internal/spool"
 	"dayclose/internal/table"
 	"dayclose/jobs/history"
 	"dayclose/zipper"
@@ -18,7 +19,7 @@ type partitioner struct {
 	encoding parts.Encoding
 	create   func(dir, suffix string) (io.WriteCloser, error)
 	open     []*parts.Writer // for each worker
-	closed   *history.Spool
+	closed   *spool.ByDay
 }
 
 // newPartitioner returns one whose parts create makes, from any goroutine. Defer closed.Close.
@@ -28,7 +29,7 @@ func (j *Job) newPartitioner(create func(dir, suffix string) (io.WriteCloser, er
 		return nil, err
 	}
 	encoding.Buffer = j.Env.Budget.WriterBuffer()
-	p := &partitioner{layout: &j.Record.Layout, encoding: encoding, create: create, closed: history.NewSpool(j.Env.Budget)}
+	p := &partitioner{layout: &j.Record.Layout, encoding: encoding, create: create, closed: spool.NewByDay(j.Env.Budget)}
 	for range j.Env.Budget.Workers() {
 		p.open = append(p.open, p.newWriter(zipper.Open))
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"dayclose/internal/clock"
+	"dayclose/internal/spool"
 	"dayclose/jobs/history"
 	"dayclose/reports"
 )
@@ -55,7 +56,7 @@ type Result struct {
 	moreNotes int64
 }
 
-func (r *Result) sample(header []byte, lines *history.Lines, limit int) error {
+func (r *Result) sample(header []byte, lines *spool.Lines, limit int) error {
 	r.Notes, r.moreNotes = []string{string(header)}, max(0, lines.Count()-int64(limit))
 	return lines.Each(func(line []byte) error {
 		if len(r.Notes) <= limit {

@@ -7,6 +7,7 @@ import (
 
 	"dayclose/internal/clock"
 	"dayclose/internal/publish"
+	"dayclose/internal/spool"
 	"dayclose/internal/table"
 	"dayclose/internal/usage"
 	"dayclose/jobs"
@@ -98,7 +99,7 @@ func (o *Options) sparkInputs(ctx context.Context, env *jobs.Env) (inputs []clus
 //
 // A late row can depend on a version that ended before the days that are applied. The day before
 // them is read from the start, and if a key needs more, the job runs once more with that.
-func (j *Job) shuffle(ctx context.Context, out *Output, notes *history.Lines) (total sparkCounts, err error) {
+func (j *Job) shuffle(ctx context.Context, out *Output, notes *spool.Lines) (total sparkCounts, err error) {
 	spec := sparkSpec{Options: j.Options, Since: clock.FirstDay}
 	if spec.Options.Engine = (jobs.Engine{}); j.Replay != nil && !j.Rewrites() {
 		spec.Since = j.Replay.From() - 1
@@ -137,7 +138,7 @@ func (j *Job) shuffle(ctx context.Context, out *Output, notes *history.Lines) (t
 	}
 }
 
-func (j *Job) inspectOnSpark(ctx context.Context, out *Output, notes *history.Lines) (*Result, error) {
+func (j *Job) inspectOnSpark(ctx context.Context, out *Output, notes *spool.Lines) (*Result, error) {
 	total, err := j.shuffle(ctx, out, notes)
 	if err != nil {
 		return nil, err

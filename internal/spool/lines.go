@@ -1,4 +1,4 @@
-package history
+package spool
 
 import (
 	"bufio"
@@ -10,27 +10,22 @@ import (
 	"dayclose/internal/table"
 )
 
+// linesInMemory is how many bytes of one worker's lines stay in memory.
+const linesInMemory = 2 << 20
+
 // Lines are text that all workers add to, and that is written only once it is complete.
-type Lines struct {
-	spool  *Spool
-	counts []int64
-}
+type Lines struct{ spool *ByDay }
 
 // NewLines returns lines for the budget's workers. Defer Close.
-func NewLines(budget *bucket.Budget) *Lines {
-	return &Lines{NewSpool(budget), make([]int64, budget.Workers())}
-}
+func NewLines(budget *bucket.Budget) *Lines { return &Lines{newByDay(budget, linesInMemory)} }
 
 // Add copies a line, with its end.
-func (l *Lines) Add(worker int, line []byte) error {
-	l.counts[worker]++
-	return l.spool.Add(worker, 0, line)
-}
+func (l *Lines) Add(worker int, line []byte) error { return l.spool.Add(worker, 0, line) }
 
 // Count is the number of lines.
 func (l *Lines) Count() (n int64) {
-	for _, count := range l.counts {
-		n += count
+	for _, w := range l.spool.workers {
+		n += w.count
 	}
 	return n
 }

@@ -1,4 +1,5 @@
-package history
+// Package spool holds back what all workers write, until it can be read in order.
+package spool
 
 import (
 	"fmt"
@@ -11,24 +12,30 @@ import (
 	"dayclose/internal/table"
 )
 
-// A Spool holds records back, by day, so that a run that closes versions into years
+// A ByDay holds records back, by day, so that a run that closes versions into years
 // of partitions can write those one after another. What exceeds its share goes to disk.
-type Spool struct {
+type ByDay struct {
 	budget  *bucket.Budget
+	limit   int // of the bytes that each worker keeps in memory
 	workers []spooler
 }
 
 type spooler struct {
 	pending map[clock.Day]table.Row // a record in each cell
 	size    int
+	count   int64
 	file    *os.File
 	written int64
 	extents map[clock.Day][][2]int64 // offset and length
+
+	_ [64]byte // the next worker's is in another cache line
 }
 
-// NewSpool returns a spool for the budget's workers. Defer Close.
-func NewSpool(budget *bucket.Budget) *Spool {
-	s := &Spool{budget: budget}
+// NewByDay returns a spool for the budget's workers. Defer Close.
+func NewByDay(budget *bucket.Budget) *ByDay { return newByDay(budget, budget.WriterBuffer()/4) }
+
+func newByDay(budget *bucket.Budget, limit int) *ByDay {
+	s := &ByDay{budget: budget, limit: limit}
 	for range budget.Workers() {
 		s.workers = append(s.workers, spooler{pending: map[clock.Day]table.Row{}, extents: map[clock.Day][][2]int64{}})
 	}
@@ -36,10 +43,11 @@ func NewSpool(budget *bucket.Budget) *Spool {
 }
 
 // Add copies a record.
-func (s *Spool) Add(worker int, day clock.Day, record []byte) (err error) {
+func (s *ByDay) Add(worker int, day clock.Day, record []byte) (err error) {
 	w := &s.workers[worker]
+	w.count++
 	w.pending[day] = w.pending[day].AppendBytes(record)
-	if w.size += len(record) + 1; w.size < s.budget.WriterBuffer()/4 {
+	if w.size += len(record) + 1; w.size < s.limit {
 		return nil
 	}
 	if w.file == nil {
@@ -48,19 +56,23 @@ func (s *Spool) Add(worker int, day clock.Day, record []byte) (err error) {
 		}
 	}
 	for day, records := range w.pending {
+		if len(records) == 0 {
+			continue
+		}
 		if _, err := w.file.Write(records); err != nil {
 			return fmt.Errorf("spilling to disk: %w; give --temp-dir a folder with room", err)
 		}
 		w.extents[day] = append(w.extents[day], [2]int64{w.written, int64(len(records))})
 		w.written += int64(len(records))
 	}
+	emptied := w.pending[day][:0] // the next record is likely to be of the same day
 	clear(w.pending)
-	w.size = 0
+	w.pending[day], w.size = emptied, 0
 	return nil
 }
 
 // Days lists the days that have records, in order.
-func (s *Spool) Days() (days []clock.Day) {
+func (s *ByDay) Days() (days []clock.Day) {
 	for _, w := range s.workers {
 		days = slices.AppendSeq(slices.AppendSeq(days, maps.Keys(w.pending)), maps.Keys(w.extents))
 	}
@@ -69,7 +81,7 @@ func (s *Spool) Days() (days []clock.Day) {
 }
 
 // Each passes on a day's records, once all have been added. Days can be read at the same time.
-func (s *Spool) Each(day clock.Day, each func(record []byte) error) error {
+func (s *ByDay) Each(day clock.Day, each func(record []byte) error) error {
 	visit := func(records table.Row) (err error) {
 		for len(records) > 0 && err == nil {
 			var record table.Cell
@@ -97,7 +109,7 @@ func (s *Spool) Each(day clock.Day, each func(record []byte) error) error {
 }
 
 // Close frees the spool's files.
-func (s *Spool) Close() {
+func (s *ByDay) Close() {
 	for _, w := range s.workers {
 		if w.file != nil {
 			_ = w.file.Close() // scratch data, no longer wanted
