@@ -14,10 +14,10 @@ import (
 const linesInMemory = 2 << 20
 
 // Lines are text that all workers add to, and that is written only once it is complete.
-type Lines struct{ spool *ByDay }
+type Lines struct{ spool *Spool[int] }
 
 // NewLines returns lines for the budget's workers. Defer Close.
-func NewLines(budget *bucket.Budget) *Lines { return &Lines{newByDay(budget, linesInMemory)} }
+func NewLines(budget *bucket.Budget) *Lines { return &Lines{newSpool[int](budget, linesInMemory)} }
 
 // Add copies a line, with its end.
 func (l *Lines) Add(worker int, line []byte) error { return l.spool.Add(worker, 0, line) }
@@ -33,7 +33,7 @@ func (l *Lines) Count() (n int64) {
 // Each passes on the lines: in order if they are few, since people read those.
 func (l *Lines) Each(each func(line []byte) error) error {
 	const few = 20_000
-	if l.Count() > few || slices.ContainsFunc(l.spool.workers, func(w spooler) bool { return w.file != nil }) {
+	if l.Count() > few || slices.ContainsFunc(l.spool.workers, func(w spooler[int]) bool { return w.file != nil }) {
 		return l.spool.Each(0, each)
 	}
 	var lines []table.Cell

@@ -14,7 +14,7 @@ import (
 
 func TestEachDayGetsItsRecordsWhetherOrNotTheySpill(t *testing.T) {
 	for _, limit := range []int{1, 1000, 1 << 20} {
-		s, rng := newByDay(bucket.NewBudget(1<<30, 2, t.TempDir()), limit), rand.New(rand.NewPCG(1, 2))
+		s, rng := newSpool[clock.Day](bucket.NewBudget(1<<30, 2, t.TempDir()), limit), rand.New(rand.NewPCG(1, 2))
 		defer s.Close()
 		want := map[clock.Day][]string{}
 		for i := range 3000 {
@@ -24,7 +24,7 @@ func TestEachDayGetsItsRecordsWhetherOrNotTheySpill(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		if days := s.Days(); !slices.Equal(days, slices.Sorted(maps.Keys(want))) {
+		if days := s.Piles(); !slices.Equal(days, slices.Sorted(maps.Keys(want))) {
 			t.Fatalf("limit %d: days %v", limit, days)
 		}
 		for day, records := range want {

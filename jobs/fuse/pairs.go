@@ -2,14 +2,13 @@ package fuse
 
 import (
 	"context"
-	"math/bits"
 	"slices"
 	"sync/atomic"
 
 	"dayclose/internal/clock"
-	"dayclose/internal/hugepage"
 	"dayclose/internal/parallel"
 	"dayclose/internal/parquetfile"
+	"dayclose/internal/spool"
 	"dayclose/internal/table"
 	"dayclose/reconcile"
 	"dayclose/sources"
@@ -26,83 +25,85 @@ type pairer struct {
 	// The values of the update time that are on the day, in its column's unit.
 	from, to int64
 
-	// entries has room for each realtime row: its columns, then its state.
-	entries []int64
-	width   int
-	slots   []uint64 // half a key's hash, above its entry's number plus one
+	join    *join
+	rounds  int
+	waiting *spool.Spool[int] // the rows of later rounds
 	// contested has a bit for the hash of each key that has a row in the buckets.
 	// A key that shares its bit with one of those merely takes the slow way too.
 	contested []uint64
 
+	loaders [2]*sources.Loader
+	newSink [2]func(worker int) sources.Sink
 	workers []pairing
 }
 
-// The states of an entry, besides the number of the offline row that equals it, plus one.
-const (
-	vacant   = 0
-	unpaired = -1
-)
+var joinOrder = [...]sources.Side{sources.Realtime, sources.Offline}
 
 // A pairing is one worker's memory.
 type pairing struct {
-	sinks  [2]sources.Sink
-	hashes []uint64
-	found  []int
-	row    changelog.Change
-	warmed int64 // keeps the loads that warm the cache from being optimised away
+	batch
+	sinks   [2]sources.Sink
+	row     changelog.Change
+	counted []int64 // the numbers of a batch as it was read
+
+	// For rounds.
+	hands  [][]int
+	record []byte
+	values []int64
+	parts  [][]int64
 
 	_ [64]byte // the next worker's is in another cache line
 }
 
 // newPairer returns nil where the join does not apply, or does not fit.
 func (p *Pass) newPairer() *pairer {
-	g, shape := p.gatherer, p.checks.Shape
+	g, shape, budget := p.gatherer, p.checks.Shape, p.Env.Budget
 	if g == nil || !p.checks.BothSides || shape.UpdatedAt < 0 || !shape.Schema[shape.UpdatedAt].Type.IsTime() ||
 		p.controls != [2]sources.Controls{} || slices.ContainsFunc(shape.Schema, func(c table.Column) bool {
 		return c.Type.Kind != table.Int && c.Type.Kind != table.Decimal && !c.Type.IsTime()
 	}) {
 		return nil
 	}
-	rows, width := g.rows[sources.Realtime], len(shape.Schema)+1
-	slots := int64(1) << bits.Len64(uint64(rows+rows/2)|63)
-	if 8*(rows*int64(width)+slots) > p.Env.Budget.Bytes()*2/5 || rows >= 1<<31 {
+	rows := g.rows[sources.Realtime]
+	contestedWords := rows/16 + 1
+	rounds, room := planRounds(rows, len(shape.Schema), budget.Bytes()*2/5-8*contestedWords)
+	if rounds == 0 || slices.Max(g.rows[:]) > maxJoinedRows {
 		return nil
 	}
-	r := &pairer{gatherer: g, shape: shape, from: int64(p.Day), to: int64(p.Day + 1), width: width, workers: make([]pairing, p.Env.Budget.Workers())}
+	r := &pairer{
+		gatherer: g, shape: shape, from: int64(p.Day), to: int64(p.Day + 1), workers: make([]pairing, budget.Workers()),
+		join: newJoin(room, len(shape.Schema)), rounds: rounds, waiting: spool.New[int](budget), contested: make([]uint64, contestedWords),
+	}
 	if shape.Schema[shape.UpdatedAt].Type.Kind == table.DateTime {
 		r.from, r.to = r.from*clock.DayLength, r.to*clock.DayLength
 	}
-	r.entries, r.slots, r.contested = hugepage.Make[int64](int(rows)*width), hugepage.Make[uint64](int(slots)), make([]uint64, slots/32)
 	return r
 }
 
 // load reads both sides, and returns the tally of the keys that it has settled.
 func (r *pairer) load(ctx context.Context, p *Pass) (*reconcile.Tally, error) {
-	var loaders [2]*sources.Loader
+	defer r.waiting.Close()
+	p.Env.Log.Debug().Int("rounds", r.rounds).Msg("pairing equal rows")
 	var requests [2]*sources.Request
-	for _, side := range []sources.Side{sources.Realtime, sources.Offline} {
-		loaders[side] = p.Loader(side)
-		requests[side] = r.request(ctx, loaders[side])
+	for _, side := range joinOrder {
+		requests[side] = r.request(ctx, p.Loader(side))
+	}
+	for _, side := range joinOrder {
 		if _, err := p.Inputs[side].Scan(ctx, p.scan(side, requests[side])); err != nil {
 			return nil, err
 		}
 	}
-	tallies := make([]*reconcile.Tally, len(r.groups[sources.Realtime]))
-	err := parallel.Each(ctx, len(r.workers), len(tallies), func(_ context.Context, worker, i int) error {
-		for _, request := range requests {
-			request.NewSink(worker)
+	tally := reconcile.NewTally(len(r.checks.Amounts))
+	err := r.settle(ctx, tally)
+	for round := 1; round < r.rounds && err == nil; round++ {
+		if err = r.replay(ctx, round); err == nil {
+			err = r.settle(ctx, tally)
 		}
-		tallies[i] = reconcile.NewTally(len(p.checks.Amounts))
-		return r.settle(&r.workers[worker], r.groups[sources.Realtime][i], tallies[i], p.checks.Amounts)
-	})
+	}
 	if err != nil {
 		return nil, err
 	}
-	tally := reconcile.NewTally(len(p.checks.Amounts))
-	for _, part := range tallies {
-		tally.Merge(part)
-	}
-	for side, loader := range loaders {
+	for side, loader := range r.loaders {
 		p.scanned.Sides[side].Versions += tally.Keys
 		if err := p.scanned.Add(loader, &sources.Contents{}); err != nil {
 			return nil, err
@@ -111,15 +112,21 @@ func (r *pairer) load(ctx context.Context, p *Pass) (*reconcile.Tally, error) {
 	return tally, nil
 }
 
+// worker returns a worker's memory, which its own goroutine makes.
+func (r *pairer) worker(worker int) *pairing {
+	w := &r.workers[worker]
+	if w.hands == nil {
+		w.hands, w.sinks = make([][]int, r.rounds), [2]sources.Sink{r.newSink[0](worker), r.newSink[1](worker)}
+	}
+	return w
+}
+
 // request puts the join in front of a loader.
 func (r *pairer) request(ctx context.Context, loader *sources.Loader) *sources.Request {
 	request, side := loader.Request(len(r.workers)), loader.Side
-	newSink := request.NewSink
+	r.loaders[side], r.newSink[side] = loader, request.NewSink
 	request.NewSink = func(worker int) sources.Sink {
-		w := &r.workers[worker]
-		if w.sinks[side] == nil {
-			w.sinks[side] = newSink(worker)
-		}
+		w := r.worker(worker)
 		return func(change *changelog.Change, _ []byte, at sources.Origin) error { // a batch that is not all integers
 			var hash table.Hash
 			for _, column := range r.shape.Key {
@@ -129,34 +136,84 @@ func (r *pairer) request(ctx context.Context, loader *sources.Loader) *sources.R
 			return w.sinks[side](change, nil, at)
 		}
 	}
-	request.Shortcuts = func(worker int, group sources.Origin) parquetfile.Shortcuts {
-		w, rows, join := &r.workers[worker], r.find(side, group), r.enter
-		if side == sources.Offline {
-			join = r.match
-		}
+	request.Shortcuts = func(worker int, at sources.Origin) parquetfile.Shortcuts {
+		w, group := r.worker(worker), r.find(side, at)
 		return parquetfile.Shortcuts{Integers: func(columns [][]int64, first int64) (int, error) {
-			r.hash(w, columns)
-			join(w, columns, rows, first)
-			for i, entry := range w.found {
-				if entry >= 0 {
-					continue
-				}
-				r.contest(w.hashes[i])
-				at := rows.Origin(first + int64(i))
-				if err := w.pass(side, at, len(columns), func(column int) int64 { return columns[column][i] }); err != nil {
-					return 0, &sources.Fault{Where: loader.Input.Locate(ctx, at), Err: err}
-				}
+			rows := len(columns[0])
+			w.counted = slices.Grow(w.counted[:0], rows)[:rows]
+			for i := range w.counted {
+				w.counted[i] = group.first + first + int64(i)
 			}
-			return len(w.found), nil
+			if r.begin(w, w.counted, columns); r.rounds > 1 {
+				return rows, r.deal(ctx, worker, side)
+			}
+			return rows, r.pair(ctx, w, side)
 		}}
 	}
 	return request
 }
 
+// begin makes rows the worker's batch, hashes their keys, and declines those without a key or not of the day.
+func (r *pairer) begin(w *pairing, numbers []int64, columns [][]int64) {
+	rows := len(numbers)
+	hashes, found := slices.Grow(w.hashes[:0], rows)[:rows], slices.Grow(w.found[:0], rows)[:rows]
+	clear(hashes)
+	clear(found)
+	for _, column := range r.shape.Key {
+		for i, value := range columns[column] {
+			if hashes[i] = uint64(table.Hash(hashes[i]).WithInt(value)); value == parquetfile.Null {
+				found[i] = -1
+			}
+		}
+	}
+	for i, changed := range columns[r.shape.UpdatedAt] {
+		if changed < r.from || changed >= r.to {
+			found[i] = -1
+		}
+	}
+	w.numbers, w.columns, w.hashes, w.found = numbers, columns, hashes, found
+}
+
+// pair gives the worker's batch to the join, and passes on the rows that it declines.
+func (r *pairer) pair(ctx context.Context, w *pairing, side sources.Side) error {
+	if side == sources.Realtime {
+		r.join.enter(&w.batch)
+	} else {
+		r.join.match(&w.batch)
+		r.keepPaired(&w.batch)
+	}
+	for i, entry := range w.found {
+		if entry >= 0 {
+			continue
+		}
+		r.contest(w.hashes[i])
+		if err := r.pass(ctx, w, side, w.numbers[i], func(column int) int64 { return w.columns[column][i] }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// keepPaired marks the offline rows that have found their equal, a word of marks at a time.
+func (r *pairer) keepPaired(b *batch) {
+	group, _ := r.numbered(sources.Offline, b.numbers[0])
+	var word uint64
+	for i, number := range b.numbers {
+		row := uint64(number - group.first)
+		if b.found[i] >= 0 {
+			word |= 1 << (row % 64)
+		}
+		if i+1 == len(b.numbers) || uint64(b.numbers[i+1]-group.first)/64 != row/64 {
+			atomic.OrUint64(&group.marks[0][row/64], word)
+			word = 0
+		}
+	}
+}
+
 // pass hands a row to the buckets.
-func (w *pairing) pass(side sources.Side, at sources.Origin, columns int, value func(column int) int64) error {
+func (r *pairer) pass(ctx context.Context, w *pairing, side sources.Side, number int64, value func(column int) int64) error {
 	row := w.row.Row[:0]
-	for column := range columns {
+	for column := range r.shape.Schema {
 		if n := value(column); n == parquetfile.Null {
 			row = row.AppendNull()
 		} else {
@@ -164,131 +221,62 @@ func (w *pairing) pass(side sources.Side, at sources.Origin, columns int, value 
 		}
 	}
 	w.row.Row = row
-	return w.sinks[side](&w.row, nil, at)
+	group, index := r.numbered(side, number)
+	at := group.Origin(index)
+	if err := w.sinks[side](&w.row, nil, at); err != nil {
+		return &sources.Fault{Where: r.loaders[side].Input.Locate(ctx, at), Err: err}
+	}
+	return nil
 }
 
+// contestedBit keeps the bits of a round together, and so in the processor's cache.
 func (r *pairer) contestedBit(hash uint64) (word *uint64, bit uint64) {
-	return &r.contested[hash>>6&uint64(len(r.contested)-1)], 1 << (hash & 63)
+	return &r.contested[shareOf(hash, len(r.contested))], 1 << (hash & 63)
 }
 
 func (r *pairer) contest(hash uint64) { atomic.OrUint64(r.contestedBit(hash)) }
 
-// hash hashes a batch's keys. It loads their slots in a loop of its own, where the cache misses overlap.
-func (r *pairer) hash(w *pairing, columns [][]int64) {
-	rows := len(columns[0])
-	w.hashes, w.found = slices.Grow(w.hashes[:0], rows)[:rows], slices.Grow(w.found[:0], rows)[:rows]
-	clear(w.hashes)
-	clear(w.found)
-	for _, column := range r.shape.Key {
-		for i, value := range columns[column] {
-			if w.hashes[i] = uint64(table.Hash(w.hashes[i]).WithInt(value)); value == parquetfile.Null {
-				w.found[i] = -1
-			}
-		}
+// settle empties the join into the tally and the buckets.
+func (r *pairer) settle(ctx context.Context, tally *reconcile.Tally) error {
+	const stretch = 1 << 16
+	entries := r.join.size()
+	tallies := make([]*reconcile.Tally, (entries+stretch-1)/stretch)
+	if err := parallel.Each(ctx, len(r.workers), len(tallies), func(ctx context.Context, worker, i int) error {
+		tallies[i] = reconcile.NewTally(len(r.checks.Amounts))
+		return r.settleEntries(ctx, r.worker(worker), i*stretch, min((i+1)*stretch, entries), tallies[i])
+	}); err != nil {
+		return err
 	}
-	for i, changed := range columns[r.shape.UpdatedAt] {
-		if changed < r.from || changed >= r.to {
-			w.found[i] = -1
-		}
+	for _, part := range tallies {
+		tally.Merge(part)
 	}
-	var warmed uint64
-	for _, hash := range w.hashes {
-		warmed += atomic.LoadUint64(&r.slots[hash&uint64(len(r.slots)-1)])
-	}
-	w.warmed += int64(warmed)
+	return nil
 }
 
-const tagBits = 0xffffffff << 32
-
-// enter stores a batch of realtime rows. It declines a row whose key may be there already.
-func (r *pairer) enter(w *pairing, columns [][]int64, group *keptRows, first int64) {
-	first += group.first
-	entries, mask := r.entries[int(first)*r.width:], uint64(len(r.slots)-1)
-	for c, values := range columns {
-		for i, value := range values {
-			entries[i*r.width+c] = value
-		}
-	}
-	for i, hash := range w.hashes {
-		for at := hash & mask; w.found[i] >= 0; {
-			switch slot := atomic.LoadUint64(&r.slots[at]); {
-			case slot == 0 && atomic.CompareAndSwapUint64(&r.slots[at], 0, hash&tagBits|uint64(first)+uint64(i)+1):
-				entries[(i+1)*r.width-1] = unpaired
-			case slot == 0:
-				continue
-			case (slot^hash)&tagBits == 0:
-				w.found[i] = -1
-			default:
-				at = (at + 1) & mask
-				continue
-			}
-			break
-		}
-	}
-}
-
-// match pairs a batch of offline rows with the entries that equal them, and marks them as kept. It declines the others.
-func (r *pairer) match(w *pairing, columns [][]int64, group *keptRows, first int64) {
-	mask := uint64(len(r.slots) - 1)
-	for i, hash := range w.hashes {
-		at := hash & mask
-		for r.slots[at] != 0 && (r.slots[at]^hash)&tagBits != 0 {
-			at = (at + 1) & mask
-		}
-		w.found[i] |= (int(uint32(r.slots[at])) - 1) * r.width // negative if either is
-	}
-	var warmed int64
-	for _, entry := range w.found {
-		if entry >= 0 {
-			warmed += r.entries[entry] + atomic.LoadInt64(&r.entries[entry+r.width-1])
-		}
-	}
-	w.warmed += warmed
-	var word uint64
-	for i, entry := range w.found {
-		row := first + int64(i)
-		if entry >= 0 {
-			var differs int64
-			for c, value := range r.entries[entry : entry+len(columns)] {
-				differs |= value ^ columns[c][i]
-			}
-			if differs == 0 && atomic.CompareAndSwapInt64(&r.entries[entry+len(columns)], unpaired, group.first+row+1) {
-				word |= 1 << (row % 64)
-			} else {
-				w.found[i] = -1
-			}
-		}
-		if row%64 == 63 || i == len(w.found)-1 {
-			atomic.OrUint64(&group.marks[0][row/64], word)
-			word = 0
-		}
-	}
-}
-
-// settle tallies the pairs of a realtime row group that nothing contests, and passes on its other rows.
-func (r *pairer) settle(w *pairing, group *keptRows, tally *reconcile.Tally, amounts []reconcile.Amount) error {
-	for row := range group.Rows {
-		entry := r.entries[int(group.first+row)*r.width:][:r.width]
-		state, value := entry[r.width-1], func(column int) int64 { return entry[column] }
-		if state == vacant {
+// settleEntries tallies the pairs that nothing contests, and passes on the other rows.
+func (r *pairer) settleEntries(ctx context.Context, w *pairing, from, to int, tally *reconcile.Tally) error {
+	for number := from; number < to; number++ {
+		entry, state := r.join.entry(number)
+		if state == 0 {
 			continue
 		}
 		var hash table.Hash
 		for _, column := range r.shape.Key {
 			hash = hash.WithInt(entry[column])
 		}
-		if word, bit := r.contestedBit(uint64(hash)); state != unpaired && *word&bit == 0 {
-			tally.AddAgreed(amounts, entry)
+		if word, bit := r.contestedBit(uint64(hash)); state.paired() && *word&bit == 0 {
+			tally.AddAgreed(r.checks.Amounts, entry)
 			continue
 		}
-		if state != unpaired {
-			offline, row := r.numbered(sources.Offline, state-1)
-			atomic.AndUint64(&offline.marks[0][row/64], ^(1 << (row % 64)))
-			if err := w.pass(sources.Offline, offline.Origin(row), r.width-1, value); err != nil {
+		value := func(column int) int64 { return entry[column] }
+		if state.paired() {
+			group, row := r.numbered(sources.Offline, state.offline())
+			atomic.AndUint64(&group.marks[0][row/64], ^(1 << (row % 64)))
+			if err := r.pass(ctx, w, sources.Offline, state.offline(), value); err != nil {
 				return err
 			}
 		}
-		if err := w.pass(sources.Realtime, group.Origin(row), r.width-1, value); err != nil {
+		if err := r.pass(ctx, w, sources.Realtime, state.realtime(), value); err != nil {
 			return err
 		}
 	}

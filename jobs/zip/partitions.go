@@ -19,7 +19,7 @@ type partitioner struct {
 	encoding parts.Encoding
 	create   func(dir, suffix string) (io.WriteCloser, error)
 	open     []*parts.Writer // for each worker
-	closed   *spool.ByDay
+	closed   *spool.Spool[clock.Day]
 }
 
 // newPartitioner returns one whose parts create makes, from any goroutine. Defer closed.Close.
@@ -29,7 +29,7 @@ func (j *Job) newPartitioner(create func(dir, suffix string) (io.WriteCloser, er
 		return nil, err
 	}
 	encoding.Buffer = j.Env.Budget.WriterBuffer()
-	p := &partitioner{layout: &j.Record.Layout, encoding: encoding, create: create, closed: spool.NewByDay(j.Env.Budget)}
+	p := &partitioner{layout: &j.Record.Layout, encoding: encoding, create: create, closed: spool.New[clock.Day](j.Env.Budget)}
 	for range j.Env.Budget.Workers() {
 		p.open = append(p.open, p.newWriter(zipper.Open))
 	}
@@ -58,7 +58,7 @@ func (p *partitioner) versions(worker int) func(zipper.Version) error {
 
 // finish closes the open partition's parts, and writes the closed partitions.
 func (p *partitioner) finish(ctx context.Context) error {
-	ends := p.closed.Days()
+	ends := p.closed.Piles()
 	return parallel.Each(ctx, len(p.open), len(ends)+len(p.open), func(_ context.Context, _, i int) error {
 		if i < len(p.open) {
 			return p.open[i].Close()
