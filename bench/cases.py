@@ -62,7 +62,7 @@ class Case:
     wait_ms: int = 0  # before each request reaches the server
     peers: tuple[str, ...] = ("duckdb", "polars")
 
-    def scaled(self, scale: float) -> "Case":
+    def scaled(self, scale: float) -> Case:
         keys = max(1000, 50 * self.shape.tables, int(self.shape.keys * scale))
         return replace(self, shape=replace(self.shape, keys=keys, hot_versions=int(self.shape.hot_versions * scale)))
 
