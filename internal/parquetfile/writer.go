@@ -43,7 +43,6 @@ type Writer struct {
 	AbsentIsNull func(name string) bool
 
 	schema     table.Schema
-	buffer     int
 	groupBytes int // the part of the buffer that open pages and dictionaries leave
 	out        sink
 	footer     *metadata.FileMetaDataBuilder
@@ -77,15 +76,16 @@ func NewWriter(out io.Writer, schema table.Schema, options Options) (*Writer, er
 	if !plausible(schema) {
 		return nil, errors.New("the schema has a number type that Parquet cannot hold")
 	}
-	w := &Writer{schema: schema, buffer: cmp.Or(options.Buffer, defaultBuffer), columns: make([]columnWriter, len(schema))}
+	buffer := cmp.Or(options.Buffer, defaultBuffer)
+	w := &Writer{schema: schema, columns: make([]columnWriter, len(schema))}
 	used := usedBuffers.Get().(*buffers)
 	w.store = used.store
 	w.store.reset()
-	w.out.Writer, w.store.blockBytes = bufio.NewWriterSize(out, min(256<<10, w.buffer/8)), min(1<<20, w.buffer/4)
-	share := w.buffer / len(schema)
+	w.out.Writer, w.store.blockBytes = bufio.NewWriterSize(out, min(256<<10, buffer/8)), min(1<<20, buffer/4)
+	share := buffer / len(schema)
 	// A page that is smaller than Snappy's window of 64 KiB compresses worse, so a wide table's get a good part of the buffer.
 	pageBytes, dictionaryBytes := min(max(share/4, 2<<10), 256<<10), min(max(share/8, 2<<10), 1<<20)
-	w.groupBytes = max(w.buffer/2, w.buffer-len(schema)*(pageBytes+dictionaryBytes))
+	w.groupBytes = max(buffer/2, buffer-len(schema)*(pageBytes+dictionaryBytes))
 	declared, err := json.Marshal(schema)
 	if err != nil {
 		return nil, err
