@@ -31,7 +31,7 @@ func (e *Exporter) Add(key, value []byte) error {
 	hash := xxh3.HashSeed(key, exportSeed)
 	e.Records++
 	e.Digest += hash ^ xxh3.Hash(value)
-	bucket := bucketOf(hash, len(e.open))
+	bucket := ShareOf(hash, len(e.open))
 	if e.open[bucket] = appendRecord(e.open[bucket], key, value); len(e.open[bucket]) < e.blockSize {
 		return nil
 	}

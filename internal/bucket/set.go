@@ -128,7 +128,7 @@ type extent struct {
 
 // Add copies a record into the bucket of its key.
 func (w *Writer) Add(key, value []byte) error {
-	bucket := bucketOf(xxh3.HashSeed(key, w.set.seed), len(w.open))
+	bucket := ShareOf(xxh3.HashSeed(key, w.set.seed), len(w.open))
 	open := &w.open[bucket]
 	open.records++
 	size := len(key) + len(value) + longHeader
@@ -147,7 +147,8 @@ func (w *Writer) Add(key, value []byte) error {
 	return nil
 }
 
-func bucketOf(hash uint64, buckets int) int { return int(hash >> 32 * uint64(buckets) >> 32) }
+// ShareOf finds a hash among so many equal stretches of all hashes.
+func ShareOf(hash uint64, shares int) int { return int(hash >> 32 * uint64(shares) >> 32) }
 
 // renew gives a bucket an empty block to fill.
 func (w *Writer) renew(bucket int) error {

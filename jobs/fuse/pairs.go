@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"dayclose/internal/bucket"
 	"dayclose/internal/clock"
 	"dayclose/internal/parallel"
 	"dayclose/internal/parquetfile"
@@ -231,7 +232,7 @@ func (r *pairer) pass(ctx context.Context, w *pairing, side sources.Side, number
 
 // contestedBit keeps the bits of a round together, and so in the processor's cache.
 func (r *pairer) contestedBit(hash uint64) (word *uint64, bit uint64) {
-	return &r.contested[shareOf(hash, len(r.contested))], 1 << (hash & 63)
+	return &r.contested[bucket.ShareOf(hash, len(r.contested))], 1 << (hash & 63)
 }
 
 func (r *pairer) contest(hash uint64) { atomic.OrUint64(r.contestedBit(hash)) }

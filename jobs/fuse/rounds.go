@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"dayclose/internal/bucket"
 	"dayclose/internal/parallel"
 	"dayclose/sources"
 )
@@ -26,9 +27,6 @@ func planRounds(rows int64, columns int, bytes int64) (rounds int, room int64) {
 	return rounds, room
 }
 
-// shareOf finds a hash among so many equal stretches of all hashes.
-func shareOf(hash uint64, shares int) uint64 { return hash >> 32 * uint64(shares) >> 32 }
-
 // pile names the rows that one worker has put by, so that as many workers can take them up.
 func (r *pairer) pile(round int, side sources.Side, worker int) int {
 	return (2*round+int(side))*len(r.workers) + worker
@@ -41,7 +39,7 @@ func (r *pairer) deal(ctx context.Context, worker int, side sources.Side) error 
 		w.hands[round] = w.hands[round][:0]
 	}
 	for i, hash := range w.hashes {
-		round := shareOf(hash, r.rounds)
+		round := bucket.ShareOf(hash, r.rounds)
 		if w.found[i] < 0 {
 			round = 0
 		}

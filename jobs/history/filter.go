@@ -19,7 +19,7 @@ func newKeyFilter(keys int64, budget *bucket.Budget) *keyFilter {
 }
 
 func (f *keyFilter) locate(key table.Hash) (word *uint64, bits uint64) {
-	return &f.words[uint64(key)>>32*uint64(len(f.words))>>32], 1<<(key&63) | 1<<(key>>6&63) | 1<<(key>>12&63) | 1<<(key>>18&63) | 1<<(key>>24&63)
+	return &f.words[bucket.ShareOf(uint64(key), len(f.words))], 1<<(key&63) | 1<<(key>>6&63) | 1<<(key>>12&63) | 1<<(key>>18&63) | 1<<(key>>24&63)
 }
 
 // add adds a key, from any goroutine.
