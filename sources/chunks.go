@@ -77,11 +77,19 @@ type lineRange struct {
 	done     bool
 }
 
+// lineReach is how much is read at a time in search of a line's end.
+const lineReach = 4096
+
 func (r *lineRange) Read(p []byte) (int, error) {
 	if r.done {
 		return 0, io.EOF
 	}
-	n, err := r.text.Read(p[:min(int64(len(p)), max(r.left, 0)+4096)])
+	if r.skipping {
+		// What follows the line's end must be moved. And AMD's Zen 3 copies five times slower to
+		// a place that lies 1 to 31 bytes further into a page than its source, as the early start makes it.
+		p = p[:min(len(p), lineReach)]
+	}
+	n, err := r.text.Read(p[:min(int64(len(p)), max(r.left, 0)+lineReach)])
 	if past := max(r.left, 0); int64(n) > past {
 		if end := bytes.IndexByte(p[past:n], '\n'); end >= 0 {
 			n, r.done, err = int(past)+end+1, true, nil
