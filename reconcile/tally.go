@@ -123,10 +123,8 @@ func (t *Tally) Merge(other *Tally) {
 			t.addLoss(minute, previous, count)
 		}
 	}
-	for _, findings := range other.Largest {
-		for i := range findings {
-			t.consider(&findings[i])
-		}
+	for severity, findings := range other.Largest {
+		t.keep(Severity(severity), findings...)
 	}
 }
 
@@ -163,7 +161,12 @@ func (t *Tally) consider(f *Finding) {
 	for _, text := range []*[]byte{&kept.Key, &kept.Values[0], &kept.Values[1], &kept.Difference, &kept.Detail} {
 		*text = bytes.Clone((*text)[:min(len(*text), LongestKept)])
 	}
-	if t.Largest[severity] = append(t.Largest[severity], kept); len(t.Largest[severity]) == 2*LargestKept {
+	t.keep(severity, kept)
+}
+
+// keep takes findings whose texts will not change.
+func (t *Tally) keep(severity Severity, findings ...Finding) {
+	if t.Largest[severity] = append(t.Largest[severity], findings...); len(t.Largest[severity]) >= 2*LargestKept {
 		floor := t.largest(severity)[LargestKept-1]
 		t.floor[severity] = &floor
 	}

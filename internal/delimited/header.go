@@ -50,11 +50,14 @@ func (d *detector) lineAt(offset int) int { return bytes.Count(d.head[:offset], 
 
 func (d *detector) newHeader(dia dialect, rows sample, at int) *header {
 	h := &header{dialect: dia, row: rows[at], above: rows[:at], names: dia.foldedNames(rows[at])}
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(h.names))) {
+	var expected []string
+	for _, name := range h.names {
 		if d.known[name] {
-			h.matches++
+			expected = append(expected, name)
 		}
 	}
+	slices.Sort(expected)
+	h.matches = len(slices.Compact(expected))
 	return h
 }
 

@@ -51,6 +51,7 @@ type Writer struct {
 	store      pageStore
 	rows       int // in the open group
 	copier     copier
+	borrowed   *buffers
 	err        error
 }
 
@@ -78,10 +79,10 @@ func NewWriter(out io.Writer, schema table.Schema, options Options) (*Writer, er
 	}
 	buffer := cmp.Or(options.Buffer, defaultBuffer)
 	w := &Writer{schema: schema, columns: make([]columnWriter, len(schema))}
-	used := usedBuffers.Get().(*buffers)
-	w.store = used.store
+	w.borrowed = usedBuffers.Get().(*buffers)
+	w.store = w.borrowed.store
 	w.store.reset()
-	w.out.Writer, w.store.blockBytes = bufio.NewWriterSize(out, min(256<<10, buffer/8)), min(1<<20, buffer/4)
+	w.out.Writer, w.store.blockBytes = w.borrowed.writer(out, min(256<<10, buffer/8)), min(1<<20, buffer/4)
 	share := buffer / len(schema)
 	// A page that is smaller than Snappy's window of 64 KiB compresses worse, so a wide table's get a good part of the buffer.
 	pageBytes, dictionaryBytes := min(max(share/4, 2<<10), 256<<10), min(max(share/8, 2<<10), 1<<20)
@@ -98,7 +99,7 @@ func NewWriter(out io.Writer, schema table.Schema, options Options) (*Writer, er
 			zone: options.Zone, store: &w.store, compressor: compressor{early: min(bytesBeforeSearch, pagesBeforeSearch*pageBytes)},
 			pageBytes: pageBytes, pageRows: min(maxPageRows, pageBytes/2), dictionaryBytes: dictionaryBytes,
 		}
-		w.columns[i].borrow(used, i)
+		w.columns[i].borrow(w.borrowed, i)
 		w.columns[i].startChunk()
 		if w.columns[i].form == formInt96 {
 			name = createdByForInt96
@@ -211,8 +212,7 @@ func (w *Writer) Close() error {
 	if err := w.endGroup(); err != nil {
 		return err
 	}
-	usedBuffers.Put(&buffers{w.columns, w.store})
-	w.columns, w.store = nil, pageStore{}
+	defer w.giveBack()
 	footer, err := w.footer.Finish()
 	if err != nil {
 		return err
