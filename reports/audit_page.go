@@ -1,16 +1,15 @@
 package reports
 
 import (
-	"bytes"
 	"cmp"
 	_ "embed" // the page's body
 	"fmt"
+	"html/template"
 	"io"
 	"slices"
 	"strconv"
 	"strings"
 
-	"dayclose/internal/clock"
 	"dayclose/internal/table"
 	"dayclose/reconcile"
 )
@@ -20,13 +19,9 @@ var reportHTML string
 
 var reportPage = NewPage(reportHTML)
 
-// The page stays small enough to mail, and quick to write for hundreds of tables. The CSV has the rest.
-var findingsOnPage = [reconcile.Severities]int{reconcile.Suspect: reconcile.LargestKept, reconcile.Repaired: 100, reconcile.Expected: 50}
-
 const (
 	outagesOnPage = 12
-	amountsNamed  = 3   // in the verdict
-	longestText   = 300 // bytes of one value
+	amountsNamed  = 3 // in the verdict
 )
 
 // WritePage writes report.html.
@@ -46,7 +41,8 @@ type auditPage struct {
 	TotalNames   []string
 	AmountRows   []amountRow
 	WorstOutages []reconcile.Outage
-	Shown        []findingRow
+	Shown        int // findings
+	FindingRows  template.HTML
 }
 
 // Tone is the style of the verdict. What was not all checked does not look clean.
@@ -192,73 +188,4 @@ func differenceCells(severity reconcile.Severity, d reconcile.Difference) []amou
 		return []amountCell{{label, Count(d.Keys, "key"), class, 2}}
 	}
 	return []amountCell{{label + ", net", Grouped(d.Net), class, 1}, {label + ", gross", Grouped(d.Gross), class, 1}}
-}
-
-type findingRow struct {
-	Key, Command, Severity, Cause, Column, First, Second, Difference, Note string
-}
-
-// AllShown reports whether the page lists every finding.
-func (p *auditPage) AllShown() bool { return int64(len(p.Shown)) == p.Findings }
-
-func (p *auditPage) addFindings() {
-	room, explain := findingsOnPage, ShellCommand(p.Explain...)+" -- "
-	for i := range p.Largest {
-		f := &p.Largest[i]
-		severity := f.Cause.Severity()
-		if room[severity]--; room[severity] < 0 {
-			continue
-		}
-		row := findingRow{
-			Key: excerpt(f.Key), Severity: severity.String(), Cause: f.Cause.String(), Column: Printable(f.Column), Note: p.note(f),
-			First: pageValue(f, f.Values[0]), Second: pageValue(f, f.Values[1]),
-		}
-		if f.Difference != nil {
-			row.Difference = pageValue(f, f.Difference)
-		}
-		// A key that was cut short would name another, and no command line can hold a NUL.
-		if p.Explain != nil && len(f.Key) < reconcile.LongestKept && !bytes.Contains(f.Key, []byte{0}) {
-			row.Command = explain + ShellCommand(string(f.Key))
-		}
-		p.Shown = append(p.Shown, row)
-	}
-}
-
-// note gives a finding's detail, and the change times where its cause speaks of them.
-func (p *auditPage) note(f *reconcile.Finding) string {
-	var notes []string
-	if len(f.Detail) > 0 {
-		notes = append(notes, excerpt(f.Detail))
-	}
-	for side, at := range f.ChangedAt {
-		if at == clock.NoWall || f.Cause == reconcile.LostVersion {
-			continue
-		}
-		layout := "15:04:05"
-		if at.Day() != p.Date {
-			layout = "15:04:05 on 2006-01-02"
-		}
-		notes = append(notes, p.Sides[side]+" changed at "+at.Time().Format(layout))
-	}
-	return strings.Join(notes, "; ")
-}
-
-func pageValue(f *reconcile.Finding, value []byte) string {
-	if value == nil {
-		return "none"
-	}
-	if number, err := table.ParseNumber(value); err == nil && f.Difference != nil {
-		return Grouped(&number)
-	}
-	return excerpt(value)
-}
-
-func excerpt(text []byte) string {
-	switch {
-	case len(text) == 0:
-		return `""`
-	case len(text) > longestText:
-		return Printable(strings.ToValidUTF8(string(text[:longestText]), "")) + "…"
-	}
-	return Printable(string(text))
 }
