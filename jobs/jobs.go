@@ -22,8 +22,8 @@ type Env struct {
 	Logs *sources.Logs
 	// Known is set where a job runs on Spark.
 	Known *Known
-	// Release, if set, lets a job give its workers and memory up once it has only to publish.
-	Release func()
+	// Turn is set for a small job that shares the workers with others.
+	Turn *Turn
 	// Progress, if set, shows a stage of work. The function that it returns takes what
 	// has been done since its last call, from any goroutine.
 	Progress func(stage string, total int64) func(done int64)

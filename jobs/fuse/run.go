@@ -118,6 +118,14 @@ func (p *Pass) load(ctx context.Context) (*reconcile.Tally, error) {
 
 // Finish reads what is left to read, decides every key and commits.
 func (p *Pass) Finish(ctx context.Context) (*reports.Summary, error) {
+	turn := p.Env.Turn
+	if turn != nil {
+		turn.Leave()
+		if err := p.out.createAhead(ctx); err != nil {
+			return nil, p.out.Tx.Explain(err)
+		}
+		turn.Take()
+	}
 	tally, err := p.load(ctx)
 	if err != nil {
 		return nil, err
@@ -125,8 +133,8 @@ func (p *Pass) Finish(ctx context.Context) (*reports.Summary, error) {
 	if err := p.decide(ctx, tally); err != nil {
 		return nil, p.out.Tx.Explain(err)
 	}
-	if p.Env.Release != nil {
-		p.Env.Release()
+	if turn != nil {
+		turn.Leave()
 	}
 	return p.out.Commit(ctx, &p.scanned, tally)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"math"
 	"slices"
-	"sync"
 
 	"dayclose/internal/parallel"
 	"dayclose/jobs"
@@ -63,12 +62,12 @@ func (r *run) perform(ctx context.Context, stage string, tasks []task) error {
 	}
 	large, small := tasks[:split], tasks[split:]
 	if len(small) > 0 {
-		advance, busy := r.env.Stage(stage, int64(len(small))), make(chan struct{}, workers)
+		advance, newTurn := r.env.Stage(stage, int64(len(small))), jobs.Turns(workers)
 		forEach(ctx, workers+publishers, small, func(t task) {
-			busy <- struct{}{}
 			lane := r.env.Lane()
-			lane.Release = sync.OnceFunc(func() { <-busy })
-			defer lane.Release()
+			lane.Turn = newTurn()
+			lane.Turn.Take()
+			defer lane.Turn.Leave()
 			t.run(ctx, lane)
 			advance(1)
 		})
