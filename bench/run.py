@@ -74,7 +74,8 @@ class Contest:
 
     def timed(self, contestant: str) -> Result:
         out = self.task.out(contestant)
-        shutil.rmtree(out, ignore_errors=True)
+        if out.exists():  # set aside, since ext4 is slow to make files for a minute after thousands were deleted
+            out.rename(Path(tempfile.mkdtemp(dir=self.task.work)) / out.name)
         if contestant == "dayclose":
             command = [self.options.dayclose, *self.task.arguments(), *shlex.split(self.options.flags)]
             if self.task.case.job == "zip":
