@@ -14,8 +14,10 @@ import (
 // The page stays small enough to mail, and quick to write for hundreds of tables. The CSV has the rest.
 var findingsOnPage = [reconcile.Severities]int{reconcile.Suspect: reconcile.LargestKept, reconcile.Repaired: 100, reconcile.Expected: 50}
 
-// longestText is how many bytes of one value are shown.
-const longestText = 300
+const (
+	longestText = 300 // bytes of one value
+	usualRow    = 600 // bytes of HTML, without the command
+)
 
 // markup is HTML that is written without a template, which would take ten times as long for a page's findings.
 type markup struct{ written strings.Builder }
@@ -41,6 +43,7 @@ func (p *auditPage) AllShown() bool { return int64(p.Shown) == p.Findings }
 func (p *auditPage) addFindings() {
 	var rows markup
 	room, explain := findingsOnPage, ShellCommand(p.Explain...)+" -- "
+	rows.written.Grow(min(len(p.Largest), reconcile.LargestKept) * (len(explain) + usualRow))
 	for i := range p.Largest {
 		f, command := &p.Largest[i], ""
 		if room[f.Cause.Severity()]--; room[f.Cause.Severity()] < 0 {

@@ -5,7 +5,6 @@ import (
 	"io"
 	"os"
 	"runtime"
-	"runtime/debug"
 	"runtime/pprof"
 	"sync"
 	"time"
@@ -62,7 +61,7 @@ func (p *process) start() (*jobs.Env, error) {
 	if terminal {
 		env.Progress = p.showProgress
 	}
-	limitMemory(env)
+	limitMemory(env.Budget.Bytes())
 	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + waitingThreads)
 	return env, p.startProfile()
 }
@@ -85,12 +84,6 @@ func (p *process) end() error {
 	}
 	pprof.StopCPUProfile()
 	return p.profile.Close()
-}
-
-// limitMemory collects for the budget's sake and not by habit, since most of the heap is buffers that live to the end.
-func limitMemory(env *jobs.Env) {
-	debug.SetGCPercent(400)
-	debug.SetMemoryLimit(env.Budget.Bytes() + 48<<20)
 }
 
 // Write puts a log line in the place of the progress bar, which draws itself again.

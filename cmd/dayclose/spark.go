@@ -58,6 +58,6 @@ func runSparkTask(ctx context.Context, stage, plan string, in io.Reader, out io.
 		return fmt.Errorf("the plan is for %q, which does not run on Spark", task.Command())
 	}
 	runtime.GOMAXPROCS(2) // Spark gives a task one core of a machine that may have a hundred
-	limitMemory(task.Env)
+	limitMemory(task.Env.Budget.Bytes())
 	return worker(ctx, task, stage)
 }

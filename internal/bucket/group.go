@@ -32,7 +32,7 @@ func (e *KeyTooLarge) Error() string {
 func (s *Set) Group(ctx context.Context, visit Visitor) error {
 	groupers := make([]*grouper, s.budget.width)
 	for worker := range groupers {
-		g := usedGroupers.Get().(*grouper)
+		g := usedGroupers.Get()
 		defer g.retire()
 		g.worker, g.visit, groupers[worker] = worker, visit, g
 	}

@@ -3,11 +3,11 @@ package bucket
 import (
 	"math/bits"
 	"slices"
-	"sync"
 
 	"github.com/zeebo/xxh3"
 
 	"dayclose/internal/prefetch"
+	"dayclose/internal/spare"
 )
 
 // A grouper brings the records of one bucket together by key. It is one worker's reusable memory.
@@ -30,8 +30,7 @@ type grouper struct {
 	_ [64]byte // the next worker's is in another cache line
 }
 
-// usedGroupers passes a grouper's memory on to the next set. For hundreds of small tables, new memory costs as much as grouping.
-var usedGroupers = sync.Pool{New: func() any { return &grouper{} }}
+var usedGroupers spare.Shelf[grouper]
 
 func (g *grouper) retire() {
 	g.visit = nil

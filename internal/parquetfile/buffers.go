@@ -3,12 +3,11 @@ package parquetfile
 import (
 	"bufio"
 	"io"
-	"sync"
+
+	"dayclose/internal/spare"
 )
 
-// usedBuffers passes a closed Writer's memory on to the next. For hundreds of small
-// tables, growing it anew costs more than filling it.
-var usedBuffers = sync.Pool{New: func() any { return &buffers{} }}
+var usedBuffers spare.Shelf[buffers]
 
 // buffers are a Writer's, emptied by its last row group.
 type buffers struct {

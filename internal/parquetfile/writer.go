@@ -79,7 +79,7 @@ func NewWriter(out io.Writer, schema table.Schema, options Options) (*Writer, er
 	}
 	buffer := cmp.Or(options.Buffer, defaultBuffer)
 	w := &Writer{schema: schema, columns: make([]columnWriter, len(schema))}
-	w.borrowed = usedBuffers.Get().(*buffers)
+	w.borrowed = usedBuffers.Get()
 	w.store = w.borrowed.store
 	w.store.reset()
 	w.out.Writer, w.store.blockBytes = w.borrowed.writer(out, min(256<<10, buffer/8)), min(1<<20, buffer/4)
