@@ -32,6 +32,8 @@ type chunker struct {
 
 func cutLines(text []byte) int { return bytes.LastIndexByte(text, '\n') + 1 }
 
+func countLines(text []byte) uint64 { return uint64(bytes.Count(text, []byte{'\n'})) }
+
 // next fills buffer with a chunk, and gives the number of its first line. The rows
 // before a failure are delivered ahead of it. The end is io.EOF.
 func (c *chunker) next(buffer *[]byte) (chunk []byte, line uint64, err error) {
@@ -42,7 +44,7 @@ func (c *chunker) next(buffer *[]byte) (chunk []byte, line uint64, err error) {
 		*buffer = hugepage.Make[byte](c.size)
 	}
 	chunk = append((*buffer)[:0], c.rest...)
-	whole := 0
+	whole, lines := 0, countLines(chunk)
 	for whole == 0 && c.end == nil {
 		if len(chunk) >= MaxLine {
 			c.end = errLongLine
@@ -52,7 +54,8 @@ func (c *chunker) next(buffer *[]byte) (chunk []byte, line uint64, err error) {
 		chunk = slices.Grow(chunk, size-len(chunk))
 		for len(chunk) < size && c.end == nil {
 			var n int
-			n, c.end = c.text.Read(chunk[len(chunk):size])
+			n, c.end = c.text.Read(chunk[len(chunk):min(size, len(chunk)+chunkSize)])
+			lines += countLines(chunk[len(chunk):][:n]) // while they are in the processor's cache
 			chunk = chunk[:len(chunk)+n]
 		}
 		if whole = len(chunk); c.end != io.EOF {
@@ -64,7 +67,7 @@ func (c *chunker) next(buffer *[]byte) (chunk []byte, line uint64, err error) {
 		return nil, line, c.end
 	}
 	c.rest = append(c.rest[:0], chunk[whole:]...)
-	c.lines += uint64(bytes.Count(chunk[:whole], []byte{'\n'}))
+	c.lines += lines - countLines(c.rest)
 	return chunk[:whole], line, nil
 }
 

@@ -81,7 +81,7 @@ func (v *Version) AppendBefore(dst table.Row) table.Row {
 			dst = append(dst, v.Row[from:at]...)
 		}
 		_, after := v.Row[at:].Cut()
-		dst, from, old = append(dst, was...), len(v.Row)-len(after), rest
+		dst, from, old = dst.AppendShort(was), len(v.Row)-len(after), rest
 	}
 	return append(dst, v.Row[from:]...)
 }

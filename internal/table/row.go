@@ -74,6 +74,16 @@ func (r Row) AppendBytes(value []byte) Row {
 	return append(binary.AppendUvarint(r, uint64(len(value))+1), value...)
 }
 
+// AppendShort is append for bytes that are most often few. It moves a fixed number, since no branch predictor
+// knows their length, and so may overwrite up to 16 bytes of spare capacity.
+func (r Row) AppendShort(short []byte) Row {
+	if at := len(r); len(short) <= 16 && cap(short) >= 16 && cap(r)-at >= 16 {
+		*(*[16]byte)(r[at : at+16]) = [16]byte(short[:16])
+		return r[:at+len(short)]
+	}
+	return append(r, short...)
+}
+
 // AppendString is AppendBytes for a string.
 func (r Row) AppendString(value string) Row {
 	return append(binary.AppendUvarint(r, uint64(len(value))+1), value...)

@@ -2,6 +2,7 @@ package changelog
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"math"
 	"strconv"
@@ -138,6 +139,15 @@ func (d *Decoder) number(role int, name string, limit uint64, err *error) (n uin
 }
 
 func wholeNumber(text []byte) (uint64, bool) {
+	if size := len(text); size > 0 && size <= 16 && cap(text) >= 16 {
+		high, digits := table.LeadingDigits(binary.LittleEndian.Uint64(text[:8]))
+		if digits == size {
+			return uint64(high), true
+		}
+		if low, more := table.LeadingDigits(binary.LittleEndian.Uint64(text[8:16])); digits == 8 && more == size-8 {
+			return uint64(high*table.Pow10[more] + low), true
+		}
+	}
 	if n, scale, used := table.ScanDecimal(text); used == len(text) && used > 0 {
 		return uint64(n), scale == 0 && n >= 0
 	}

@@ -333,7 +333,7 @@ func (d *Decoder) setOld(t *target, c *Change, after, before []span) error {
 		if after[i].end > 0 {
 			is = d.after.cell(after[i])
 		}
-		if bytes.Equal(was, is) {
+		if was[len(was)-1] == is[len(is)-1] && bytes.Equal(was, is) { // the last byte saves most calls
 			continue
 		}
 		if d.after.inOrder {
@@ -342,7 +342,7 @@ func (d *Decoder) setOld(t *target, c *Change, after, before []span) error {
 		for ; placed < i; placed++ {
 			at += max(int(after[placed].end-after[placed].start), len(nullCell))
 		}
-		old = append(binary.AppendUvarint(binary.AppendUvarint(old, uint64(i)), uint64(at)), was...)
+		old = table.Row(binary.AppendUvarint(binary.AppendUvarint(old, uint64(i)), uint64(at))).AppendShort(was)
 	}
 	d.old, c.Old = old, old
 	return nil

@@ -41,7 +41,8 @@ func (d *Decoder) quickFields(im *images, s *shape, m *member, spans []span, exp
 			if size = shortStringSize(value); size == c.placeholderSize {
 				size = 0
 			}
-			*cell = *value
+			front, back := [16]byte(value[:]), [16]byte(value[16:]) // one assignment would be a call, as the two could overlap
+			*(*[16]byte)(cell[:]), *(*[16]byte)(cell[16:]) = front, back
 			cell[0], cellSize = byte(size-1), size-1 // the length takes the opening quote's place
 		case quickNumber:
 			var digits int
