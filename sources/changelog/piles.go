@@ -2,6 +2,7 @@ package changelog
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 
@@ -13,40 +14,56 @@ import (
 const ManyTables = 32
 
 // piles sort a chunk's lines by their likely table. A wrong guess only costs time.
-type piles [1 << 12][]pileLine
+type piles struct {
+	inOrder, sorted []pileLine
+	next            [1 << 12]int32 // for each pile, its next place in sorted; at first, its size
+}
 
-type pileLine struct{ start, end, number int32 }
+type pileLine struct{ start, end, number, pile int32 }
+
+// sort is a counting sort, so each table's lines stay in their order.
+func (p *piles) sort() []pileLine {
+	start := int32(0)
+	for pile, size := range p.next {
+		p.next[pile], start = start, start+size
+	}
+	p.sorted = slices.Grow(p.sorted[:0], len(p.inOrder))[:len(p.inOrder)]
+	for _, line := range p.inOrder {
+		p.sorted[p.next[line.pile]] = line
+		p.next[line.pile]++
+	}
+	return p.sorted
+}
 
 // decodeByTable decodes the lines that end in a line break, and returns what follows them.
 func (d *Decoder) decodeByTable(chunk []byte) (rest []byte, err error) {
 	if d.piles == nil {
 		d.piles = &piles{}
 	}
-	for i := range d.piles {
-		d.piles[i] = d.piles[i][:0]
-	}
-	start, lines := 0, 0
-	for ; ; lines++ {
+	p, start := d.piles, 0
+	p.inOrder = p.inOrder[:0]
+	clear(p.next[:])
+	for {
 		length := bytes.IndexByte(chunk[start:], '\n')
 		if length < 0 {
 			break
 		}
-		pile := &d.piles[xxh3.Hash(d.likelyName(chunk[start:start+length]))%uint64(len(d.piles))]
-		*pile = append(*pile, pileLine{int32(start), int32(start + length), int32(lines)})
+		pile := xxh3.Hash(d.likelyName(chunk[start:start+length])) % uint64(len(p.next))
+		p.inOrder = append(p.inOrder, pileLine{int32(start), int32(start + length), int32(len(p.inOrder)), int32(pile)})
+		p.next[pile]++
 		start += length + 1
 	}
-	for _, pile := range d.piles {
-		for i, line := range pile {
-			if i+1 < len(pile) {
-				prefetch.Bytes(chunk[pile[i+1].start:pile[i+1].end])
-			}
-			d.Line = int(line.number)
-			if err := d.decode(chunk[line.start:line.end], true); err != nil {
-				return nil, err
-			}
+	lines := p.sort()
+	for i, line := range lines {
+		if i+1 < len(lines) {
+			prefetch.Bytes(chunk[lines[i+1].start:lines[i+1].end])
+		}
+		d.Line = int(line.number)
+		if err := d.decode(chunk[line.start:line.end], true); err != nil {
+			return nil, err
 		}
 	}
-	d.Line = lines
+	d.Line = len(lines)
 	return chunk[start:], nil
 }
 

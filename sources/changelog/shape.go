@@ -32,8 +32,9 @@ type shape struct {
 type member struct {
 	slot     int
 	lastWalk uint64
+	usual    usualEdge // the first edge that leads to another member
+	// What comes before is all that the quick ways need, and fills one cache line.
 	edges    []edge
-	usual    usualEdge // the first that leads to another member
 	name     string
 	previous []byte // see cursor.repeatedValue
 }
@@ -46,10 +47,20 @@ type edge struct {
 
 // A usualEdge is a short edge as words, which are compared without a call.
 type usualEdge struct {
-	words, masks [4]uint64
-	size         int
-	to           *member // nil if the edge is too long, or leads to the end
+	words [4]uint64
+	size  int
+	to    *member // nil if the edge is too long, or leads to the end
 }
+
+// edgeMasks keep the bytes of a usualEdge of each size.
+var edgeMasks = func() (masks [32][4]uint64) {
+	for size := range masks {
+		for i := range size {
+			masks[size][i/8] |= 0xff << (i % 8 * 8)
+		}
+	}
+	return masks
+}()
 
 func newUsualEdge(e *edge) (u usualEdge) {
 	if len(e.text) >= 8*len(u.words) {
@@ -57,15 +68,15 @@ func newUsualEdge(e *edge) (u usualEdge) {
 	}
 	for i, b := range e.text {
 		u.words[i/8] |= uint64(b) << (i % 8 * 8)
-		u.masks[i/8] |= 0xff << (i % 8 * 8)
 	}
 	u.size, u.to = len(e.text), e.to
 	return u
 }
 
 func (u *usualEdge) matches(text *[32]byte) bool {
-	return (binary.LittleEndian.Uint64(text[0:])^u.words[0])&u.masks[0]|(binary.LittleEndian.Uint64(text[8:])^u.words[1])&u.masks[1]|
-		(binary.LittleEndian.Uint64(text[16:])^u.words[2])&u.masks[2]|(binary.LittleEndian.Uint64(text[24:])^u.words[3])&u.masks[3] == 0
+	masks := &edgeMasks[u.size&31]
+	return (binary.LittleEndian.Uint64(text[0:])^u.words[0])&masks[0]|(binary.LittleEndian.Uint64(text[8:])^u.words[1])&masks[1]|
+		(binary.LittleEndian.Uint64(text[16:])^u.words[2])&masks[2]|(binary.LittleEndian.Uint64(text[24:])^u.words[3])&masks[3] == 0
 }
 
 // A nameError is a fault in the field names of an object that may well be valid JSON.
