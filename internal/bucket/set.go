@@ -27,8 +27,12 @@ func (b *Budget) NewSet(expected int64) *Set {
 	return b.newSet(int(expected/targetBucketSize)+1, b.width, 0)
 }
 
+// sharedSpillFiles bounds the files of NewSets. Up to it each set has its own, which it takes
+// with it when it is closed: the system need not write that to disk, ahead of the results.
+const sharedSpillFiles = 512
+
 // NewSets returns sets that are filled at the same time. Together they have about as many
-// open blocks as one set may, and as many spill files. Each must be closed.
+// open blocks as one set may. Each must be closed.
 func (b *Budget) NewSets(expected []int64) []*Set {
 	var total int64
 	for _, bytes := range expected {
@@ -38,10 +42,12 @@ func (b *Budget) NewSets(expected []int64) []*Set {
 	sets := make([]*Set, len(expected))
 	for i, bytes := range expected {
 		sets[i] = b.newSet(int(bytes/bucketSize)+1, b.width, 0)
-		for worker, w := range sets[i].writers {
-			if i > 0 {
-				w.spill = sets[0].writers[worker].spill.share()
-			}
+		spill := &spillFile{}
+		if i >= sharedSpillFiles {
+			spill = sets[i-sharedSpillFiles].writers[0].spill
+		}
+		for _, w := range sets[i].writers {
+			w.spill = spill.share()
 		}
 	}
 	return sets

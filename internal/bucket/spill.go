@@ -11,7 +11,7 @@ import (
 	"sync"
 )
 
-// A spillFile takes the blocks of one writer, or of a writer of each of several sets.
+// A spillFile takes the blocks of one writer, or of several.
 // It is created with the first block, and closed by the last writer to leave.
 type spillFile struct {
 	mu    sync.Mutex
