@@ -19,7 +19,7 @@ const (
 	usualRow    = 600 // bytes of HTML, without the command
 )
 
-// markup is HTML that is written without a template, which would take ten times as long for a page's findings.
+// markup is HTML that is written without a template, which is slow for hundreds of findings on hundreds of pages.
 type markup struct{ written strings.Builder }
 
 // A pattern is a constant piece of HTML. Each {} stands in an element's text or in a quoted attribute that is no URL, style or script.

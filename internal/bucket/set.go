@@ -27,24 +27,21 @@ func (b *Budget) NewSet(expected int64) *Set {
 	return b.newSet(int(expected/targetBucketSize)+1, b.width, 0)
 }
 
-// sharedSpillFiles bounds the files of NewSets. Up to it each set has its own, which it takes
-// with it when it is closed: the system need not write that to disk, ahead of the results.
-const sharedSpillFiles = 512
-
 // NewSets returns sets that are filled at the same time. Together they have about as many
-// open blocks as one set may. Each must be closed.
+// open blocks as one set may. Each must be closed. As far as files allow, each has its own spill
+// file, which goes with it: the system then need not write that to disk, ahead of the results.
 func (b *Budget) NewSets(expected []int64) []*Set {
 	var total int64
 	for _, bytes := range expected {
 		total += bytes
 	}
 	bucketSize := max(targetBucketSize, total/int64(max(1, b.maxBuckets())))
-	sets := make([]*Set, len(expected))
+	sets, files := make([]*Set, len(expected)), maxSpillFiles()
 	for i, bytes := range expected {
 		sets[i] = b.newSet(int(bytes/bucketSize)+1, b.width, 0)
 		spill := &spillFile{}
-		if i >= sharedSpillFiles {
-			spill = sets[i-sharedSpillFiles].writers[0].spill
+		if i >= files {
+			spill = sets[i-files].writers[0].spill
 		}
 		for _, w := range sets[i].writers {
 			w.spill = spill.share()

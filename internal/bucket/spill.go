@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"sync"
+	"syscall"
 )
 
 // A spillFile takes the blocks of one writer, or of several.
@@ -18,6 +19,13 @@ type spillFile struct {
 	file  *os.File
 	size  int64
 	users int
+}
+
+// maxSpillFiles leaves most of the files that the process may open to inputs and outputs.
+func maxSpillFiles() int {
+	var limit syscall.Rlimit
+	_ = syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) // without it there is one file
+	return int(max(1, min(512, limit.Cur/8)))
 }
 
 func (f *spillFile) share() *spillFile {

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 
 	"github.com/rs/zerolog"
@@ -124,6 +125,11 @@ func (b watched) Stream(ctx context.Context, name string, offset int64) (io.Read
 
 func TestRun_ReadsASharedLogOnceInBoundedFiles(t *testing.T) {
 	w := newWarehouse(t, 40, sim.Config{Rows: 25, HotVersions: 1750})
+	const openFiles = 160
+	var usual syscall.Rlimit
+	must(t, syscall.Getrlimit(syscall.RLIMIT_NOFILE, &usual))
+	must(t, syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: openFiles, Max: usual.Max}))
+	defer func() { must(t, syscall.Setrlimit(syscall.RLIMIT_NOFILE, &usual)) }()
 	var nextDayReads, spillFiles atomic.Int64
 	w.env.Resolver.Wrap = func(backend store.Backend) store.Backend {
 		return watched{backend, func(name string) {
@@ -148,9 +154,21 @@ func TestRun_ReadsASharedLogOnceInBoundedFiles(t *testing.T) {
 	if nextDayReads.Load() != 1 {
 		t.Errorf("the next day's log was read %d times", nextDayReads.Load())
 	}
-	// Each worker has the shared file, and one for a bucket that it splits.
-	if _, err := os.Stat("/proc/self/fd"); err == nil && (spillFiles.Load() == 0 || spillFiles.Load() > 4) {
+	// The tables share an eighth of the limit, and each worker has one for a bucket that it splits.
+	if _, err := os.Stat("/proc/self/fd"); err == nil && (spillFiles.Load() == 0 || spillFiles.Load() > openFiles/8+2) {
 		t.Errorf("%d spill files were open at once", spillFiles.Load())
+	}
+}
+
+func TestRun_GivesATableWithoutRowsOnePartWithItsSchema(t *testing.T) {
+	w := newWarehouse(t, 2, sim.Config{Rows: 20})
+	must(t, os.WriteFile(w.dir+"/empty.csv", nil, 0o666))
+	_, err := w.run(t, w.config(t, w.allTables()+"  empty: {schema: t0/schema.sql, offline: empty.csv, realtime: none}"), night.Options{Date: "20190731"})
+	must(t, err)
+	folder := w.dir + "/out/empty/fused/dt=20190731"
+	parts, _ := filepath.Glob(folder + "/*.parquet")
+	if rows, err := w.worlds["t0"].ReadOutcomes(folder); err != nil || len(rows) > 0 || len(parts) != 1 {
+		t.Errorf("got %d rows in %v, and %v", len(rows), parts, err)
 	}
 }
 
