@@ -135,6 +135,9 @@ func (tx *Tx) prepare(ctx context.Context, record any) (*Manifest, error) {
 	if err := each(changed, func(dir string) error { return m.stagedMarker(dir).WriteAll(ctx, nil) }); err != nil {
 		return nil, err
 	}
+	if err := m.staging().Sync(ctx, "."); err != nil {
+		return nil, err
+	}
 	if m.staged, err = listByName(ctx, m.staging()); err != nil {
 		return nil, err
 	}

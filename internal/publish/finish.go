@@ -56,8 +56,8 @@ func (m *Manifest) finish(ctx context.Context) error {
 }
 
 // place takes all of dirs through each step before the next, so that no folder
-// has its new _SUCCESS while another still has its old one. It fails with
-// fs.ErrNotExist if another run finished the work first.
+// has its new _SUCCESS while another still has its old one, even after a power cut.
+// It fails with fs.ErrNotExist if another run finished the work first.
 func (m *Manifest) place(ctx context.Context, dirs []string) error {
 	var arriving, leaving []Part
 	for _, dir := range dirs {
@@ -69,6 +69,9 @@ func (m *Manifest) place(ctx context.Context, dirs []string) error {
 		}
 	}
 	if err := each(dirs, func(dir string) error { return m.unmark(ctx, dir) }); err != nil {
+		return err
+	}
+	if err := m.target.Root.Sync(ctx, dirs...); err != nil {
 		return err
 	}
 	var gone sync.Map // folder to error: those stay unmarked, and the others go on
@@ -85,6 +88,9 @@ func (m *Manifest) place(ctx context.Context, dirs []string) error {
 	if err := each(leaving, func(part Part) error { return m.target.Root.Join(part.Dir, part.Name).Remove(ctx) }); err != nil {
 		return err
 	}
+	if err := m.target.Root.Sync(ctx, dirs...); err != nil {
+		return err
+	}
 	var whole []string
 	var problems []error
 	for _, dir := range dirs {
@@ -95,6 +101,9 @@ func (m *Manifest) place(ctx context.Context, dirs []string) error {
 		}
 	}
 	if err := each(whole, func(dir string) error { return m.mark(ctx, dir) }); err != nil {
+		return err
+	}
+	if err := m.target.Root.Sync(ctx, whole...); err != nil {
 		return err
 	}
 	return errors.Join(problems...)

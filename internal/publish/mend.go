@@ -46,6 +46,9 @@ func (m *Manifest) restore(ctx context.Context, dir string, late *Manifest) erro
 			}
 		}
 	}
+	if err := m.target.Root.Sync(ctx, dir); err != nil {
+		return err
+	}
 	if !m.owns(dir) { // a late move makes its folder even as it fails
 		return m.target.Root.Join(dir).Remove(ctx)
 	}
@@ -72,5 +75,8 @@ func (m *Manifest) remark(ctx context.Context, dir string) error {
 	} else if latest != m.Number {
 		return errOvertaken
 	}
-	return move(ctx, staged, m.marker(dir))
+	if err := move(ctx, staged, m.marker(dir)); err != nil {
+		return err
+	}
+	return m.target.Root.Sync(ctx, dir)
 }

@@ -16,6 +16,11 @@ func TestAFaultLeavesTheOldResultOrTheNew(t *testing.T) {
 	}
 }
 
+func TestAPowerCutLeavesTheOldResultOrTheNew(t *testing.T) {
+	t.Parallel()
+	publishtest.CutPower(t, t.TempDir())
+}
+
 func TestAnOvertakenRunLeavesTheLaterResult(t *testing.T) {
 	t.Parallel()
 	publishtest.At(t, t.TempDir()).Overtake(t, 1)

@@ -21,6 +21,7 @@ type Backend interface {
 	CreateIfAbsent(ctx context.Context, name string, content []byte) error
 	Move(ctx context.Context, from, to string) error
 	Remove(ctx context.Context, name string) error
+	Sync(ctx context.Context, folders []string) error
 }
 
 // Info is what a Backend knows of a file or folder. Name is its last element.
@@ -58,7 +59,7 @@ type File interface {
 // Writer makes a file, which appears under its name only when it is whole.
 type Writer interface {
 	io.Writer
-	// Close makes the file durable and visible. It fails if any Write did.
+	// Close makes the content durable and the file visible; see Path.Sync for its name. It fails if any Write did.
 	Close() error
 	// Abort discards the file. It does nothing after Close, so defer it.
 	Abort()

@@ -224,6 +224,9 @@ func (h *hdfsStore) Move(ctx context.Context, from, to string) error {
 	})
 }
 
+// Sync has nothing to do: the name node answers once a change is in its log.
+func (*hdfsStore) Sync(context.Context, []string) error { return nil }
+
 func (h *hdfsStore) Remove(ctx context.Context, name string) error {
 	err := h.call(ctx, func(client *hdfs.Client) error {
 		if err := client.Remove(name); !errors.Is(err, fs.ErrNotExist) {

@@ -136,10 +136,7 @@ func (w *localWriter) Close() error {
 	if err := w.File.Close(); err != nil {
 		return err
 	}
-	if err := w.place(w.Name(), w.name); err != nil {
-		return err
-	}
-	return syncFolder(path.Dir(w.name))
+	return w.place(w.Name(), w.name)
 }
 
 func (w *localWriter) Abort() {
@@ -151,12 +148,15 @@ func (local) Create(_ context.Context, name string) (Writer, error) {
 	return newLocalWriter(name, os.Rename)
 }
 
-func (local) CreateIfAbsent(_ context.Context, name string, content []byte) error {
+func (l local) CreateIfAbsent(ctx context.Context, name string, content []byte) error {
 	writer, err := newLocalWriter(name, link)
 	if err != nil {
 		return err
 	}
-	return fill(writer, content)
+	if err := fill(writer, content); err != nil {
+		return err
+	}
+	return l.Sync(ctx, []string{path.Dir(name)})
 }
 
 // link is a rename that cannot replace.
@@ -178,10 +178,8 @@ func (l local) Move(ctx context.Context, from, to string) error {
 	err := os.Rename(from, to)
 	if errors.Is(err, syscall.EXDEV) {
 		return l.moveAcrossDisks(ctx, from, to)
-	} else if err != nil {
-		return err
 	}
-	return syncFolder(path.Dir(to))
+	return err
 }
 
 // moveAcrossDisks serves an output folder that is a link or a mount point.
@@ -202,6 +200,9 @@ func (l local) moveAcrossDisks(ctx context.Context, from, to string) error {
 	if err := writer.Close(); err != nil {
 		return err
 	}
+	if err := l.Sync(ctx, []string{path.Dir(to)}); err != nil {
+		return err
+	}
 	return l.Remove(ctx, from)
 }
 
@@ -213,38 +214,10 @@ func (local) Remove(_ context.Context, name string) error {
 	if target, err := os.Stat(name); err == nil && target.IsDir() && !link.IsDir() {
 		return nil // a link to a folder is the user's, and the folder may be full
 	}
-	if err := os.Remove(name); errors.Is(err, fs.ErrExist) { // not empty
-		return nil
-	} else if err != nil {
+	if err := os.Remove(name); !errors.Is(err, fs.ErrExist) { // not empty
 		return err
 	}
-	return syncFolder(path.Dir(name))
-}
-
-// makeFolder is os.MkdirAll whose folders survive a power cut.
-func makeFolder(name string) error {
-	if _, err := os.Stat(name); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	if err := makeFolder(path.Dir(name)); err != nil {
-		return err
-	}
-	if err := os.Mkdir(name, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	return syncFolder(path.Dir(name))
-}
-
-func syncFolder(name string) error {
-	folder, err := os.Open(name)
-	if err != nil {
-		return err
-	}
-	err = folder.Sync()
-	if errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.EINVAL) {
-		err = nil // some network file systems cannot, and need not
-	}
-	return errors.Join(err, folder.Close())
+	return nil
 }
 
 // realName resolves the symbolic links in as much of name as exists.

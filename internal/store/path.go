@@ -216,6 +216,20 @@ func (p Path) Remove(ctx context.Context) error {
 	return nil
 }
 
+// Sync makes what has been created in, moved into or removed from these folders below p
+// survive a power cut, and the folders themselves. Only CreateIfAbsent needs no Sync.
+// A folder that is missing is passed over.
+func (p Path) Sync(ctx context.Context, folders ...string) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	names := make([]string, len(folders))
+	for i, folder := range folders {
+		names[i] = p.Join(folder).name
+	}
+	return p.failed("sync", p.volume.Sync(ctx, names))
+}
+
 // read applies a reading operation to wherever the file is now. Files move one
 // way, so trying the origin first cannot miss one.
 func read[T any](ctx context.Context, p Path, verb string, do func(context.Context, string) (T, error)) (T, error) {

@@ -232,6 +232,9 @@ func (s *s3) Move(ctx context.Context, from, to string) error {
 	return s.Remove(ctx, from)
 }
 
+// Sync has nothing to do: what the server has answered lasts.
+func (*s3) Sync(context.Context, []string) error { return nil }
+
 func (s *s3) Remove(ctx context.Context, name string) error {
 	if name == "/" {
 		return nil

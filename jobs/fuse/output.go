@@ -29,7 +29,6 @@ type Output struct {
 	mu    sync.Mutex
 	parts []publish.Part
 	files []store.Writer
-	ahead io.WriteCloser // the first of files, until a writer asks for it
 }
 
 // Root resolves --out, and refuses one that overlaps an input.
@@ -70,19 +69,9 @@ func (o *Output) Close() {
 	o.Tx.Abort()
 }
 
-// createAhead creates the first part before it is needed, since making the staging folder waits for the store.
-func (o *Output) createAhead(ctx context.Context) (err error) {
-	o.ahead, err = o.createPart(ctx)
-	return err
-}
-
 func (o *Output) createPart(ctx context.Context) (io.WriteCloser, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if file := o.ahead; file != nil {
-		o.ahead = nil
-		return file, nil
-	}
 	file, part, err := o.Tx.Staging().CreatePart(ctx, o.job.Env.Resolver, o.Dir, len(o.parts), o.job.encoding.Suffix())
 	if err != nil {
 		return nil, err
@@ -148,7 +137,7 @@ func (o *Output) previousIncrement() (*Increment, error) {
 }
 
 func (o *Output) adoptParts(ctx context.Context) error {
-	if len(o.parts) == 0 || o.ahead != nil { // a day without rows still has its schema
+	if len(o.parts) == 0 { // a day without rows still has its schema
 		empty := o.job.newPartWriter(func() (io.WriteCloser, error) { return o.createPart(ctx) })
 		if err := errors.Join(empty.Touch(), empty.Close()); err != nil {
 			return err

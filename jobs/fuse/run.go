@@ -118,14 +118,6 @@ func (p *Pass) load(ctx context.Context) (*reconcile.Tally, error) {
 
 // Finish reads what is left to read, decides every key and commits.
 func (p *Pass) Finish(ctx context.Context) (*reports.Summary, error) {
-	turn := p.Env.Turn
-	if turn != nil {
-		turn.Leave()
-		if err := p.out.createAhead(ctx); err != nil {
-			return nil, p.out.Tx.Explain(err)
-		}
-		turn.Take()
-	}
 	tally, err := p.load(ctx)
 	if err != nil {
 		return nil, err
@@ -133,8 +125,8 @@ func (p *Pass) Finish(ctx context.Context) (*reports.Summary, error) {
 	if err := p.decide(ctx, tally); err != nil {
 		return nil, p.out.Tx.Explain(err)
 	}
-	if turn != nil {
-		turn.Leave()
+	if p.Env.Turn != nil {
+		p.Env.Turn.Leave()
 	}
 	return p.out.Commit(ctx, &p.scanned, tally)
 }

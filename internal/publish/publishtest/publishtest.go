@@ -172,6 +172,19 @@ func settled(t *testing.T, target publish.Target, label string) {
 	}
 }
 
+// recovers checks that later runs get past a fault that left label published.
+func recovers(t *testing.T, target publish.Target, label string) {
+	t.Helper()
+	if label == "new" { // a run with nothing to write must finish it too
+		tx, err := publish.Begin(t.Context(), target)
+		must(t, err)
+		tx.Abort()
+		settled(t, target, "new")
+	}
+	must(t, run(t.Context(), target, "rerun"))
+	settled(t, target, "rerun")
+}
+
 // FailEach fails every stride-th operation of a run in turn.
 func (s *Store) FailEach(t *testing.T, mode storetest.Mode, stride int) {
 	outcomes := map[string]int{}
@@ -195,14 +208,7 @@ func (s *Store) FailEach(t *testing.T, mode storetest.Mode, stride int) {
 		if said != publish.Unknown && (said == publish.Committed) != (label == "new") {
 			t.Fatalf("operation %d: the result is %q after: %v", at, label, err)
 		}
-		if label == "new" { // a run with nothing to write must finish it too
-			tx, err := publish.Begin(t.Context(), plain)
-			must(t, err)
-			tx.Abort()
-			settled(t, plain, "new")
-		}
-		must(t, run(t.Context(), plain, "rerun"))
-		settled(t, plain, "rerun")
+		recovers(t, plain, label)
 	}
 	t.Logf("%s: %d operations; results after a fault: %v", mode, s.faults.Count(), outcomes)
 	if outcomes["old"] == 0 || outcomes["new"] == 0 {

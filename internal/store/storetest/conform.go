@@ -261,6 +261,7 @@ func removing(t *testing.T, root store.Path) {
 	for _, p := range []store.Path{path, path, path.Dir(), path.Dir()} {
 		must(t, p.Remove(t.Context()))
 	}
+	must(t, root.Sync(t.Context(), ".", "folder"))
 	wantListing(t, root)
 }
 

@@ -133,6 +133,10 @@ func (b faulty) Remove(ctx context.Context, name string) error {
 	return b.faults.run(needsNoSpace, func() error { return b.backend.Remove(ctx, name) })
 }
 
+func (b faulty) Sync(ctx context.Context, folders []string) error {
+	return b.faults.run(needsNoSpace, func() error { return b.backend.Sync(ctx, folders) })
+}
+
 type faultyFile struct {
 	store.File
 	faults *Faults
