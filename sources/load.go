@@ -222,15 +222,15 @@ func (w *loading) change(change *changelog.Change, shard []byte, at Origin) (err
 	}
 	wroteTime, movedKey := v.Op == changelog.Insert, false
 	v.Changed = clock.NoWall
-	for old := v.Old; len(old) > 0; {
-		changed, place, was, rest := cutOld(old)
-		old = rest
+	for old, next := table.Row(v.Old), 0; next < len(old); {
+		changed, place, was, end := oldAt(old, next)
+		next = end
 		movedKey = movedKey || slices.Contains(shape.Key, changed)
 		if changed != shape.UpdatedAt && changed != shape.CreatedAt {
 			continue
 		}
 		column := &shape.Schema[changed]
-		if _, err := shape.Parser.Time(&column.Type, was.Cell(0)); err != nil {
+		if _, err := shape.Parser.Time(&column.Type, old[was:].Cell(0)); err != nil {
 			return fmt.Errorf("column %s, before the change: %w", column.Name, err)
 		}
 		if changed == shape.UpdatedAt { // its place is known, which saves a walk along the row

@@ -118,11 +118,14 @@ func (s *Shape) KeySchema() table.Schema { return s.Schema.Pick(s.Key) }
 // AppendKey appends a row's key.
 func (s *Shape) AppendKey(dst, row table.Row) (table.Row, error) {
 	for _, at := range s.Key {
-		cell := row.Cell(at)
-		if cell == nil {
-			return dst, fmt.Errorf("column %s: a key cannot be NULL; correct the row, or --key", s.Schema[at].Name)
+		switch rest, column := row.Skip(at), &s.Schema[at]; {
+		case rest[0] == 0:
+			return dst, fmt.Errorf("column %s: a key cannot be NULL; correct the row, or --key", column.Name)
+		case column.Type.Kind == table.Untyped:
+			dst = dst.AppendBytes(column.Type.KeyCell(rest.Cell(0)))
+		default:
+			dst = dst.AppendShort(rest[:rest.End(0)])
 		}
-		dst = dst.AppendBytes(s.Schema[at].Type.KeyCell(cell))
 	}
 	return dst, nil
 }

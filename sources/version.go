@@ -3,6 +3,7 @@ package sources
 import (
 	"cmp"
 	"encoding/binary"
+	"slices"
 
 	"dayclose/internal/clock"
 	"dayclose/internal/table"
@@ -50,23 +51,20 @@ type Version struct {
 // Live reports whether the version leaves a row. No version leaves none.
 func (v *Version) Live() bool { return v != nil && v.Op != changelog.Delete }
 
-// cutOld splits off the first entry of Change.Old: a column, its place in the row, and its former value as a row holds it.
-func cutOld(old []byte) (column, at int, was table.Row, rest []byte) {
-	if size := int(old[2]); (old[0] | old[1] | old[2]) < 0x80 {
-		size = max(size, 1)
-		return int(old[0]), int(old[1]), old[2 : 2+size], old[2+size:]
+// oldAt reads the entry of Change.Old at a place: a column, its place in the row, and where its former cell lies in Old.
+func oldAt(old table.Row, at int) (column, place, start, end int) {
+	if column, place, start = int(old[at]), int(old[at+1]), at+2; column|place >= 0x80 {
+		column, start = uvarintAt(old, at)
+		place, start = uvarintAt(old, start)
 	}
-	c, old := cutUvarint(old)
-	a, old := cutUvarint(old)
-	_, rest = table.Row(old).Cut()
-	return int(c), int(a), old[:len(old)-len(rest)], rest
+	return column, place, start, old.End(start)
 }
 
 // OldCells yields each column that an update changed, with what it held before.
 func (v *Version) OldCells(yield func(column int, cell table.Cell) bool) {
-	for old := v.Old; len(old) > 0; {
-		column, _, was, rest := cutOld(old)
-		if old = rest; !yield(column, was.Cell(0)) {
+	for old, at := table.Row(v.Old), 0; at < len(old); {
+		column, _, start, end := oldAt(old, at)
+		if at = end; !yield(column, old[start:].Cell(0)) {
 			return
 		}
 	}
@@ -75,13 +73,12 @@ func (v *Version) OldCells(yield func(column int, cell table.Cell) bool) {
 // AppendBefore appends the row as it was before a change that has a before-image.
 func (v *Version) AppendBefore(dst table.Row) table.Row {
 	from := 0
-	for old := v.Old; len(old) > 0; {
-		_, at, was, rest := cutOld(old)
-		if at > from {
-			dst = append(dst, v.Row[from:at]...)
+	for old, at := table.Row(v.Old), 0; at < len(old); {
+		_, place, start, end := oldAt(old, at)
+		if place > from {
+			dst = append(dst, v.Row[from:place]...)
 		}
-		_, after := v.Row[at:].Cut()
-		dst, from, old = dst.AppendShort(was), len(v.Row)-len(after), rest
+		dst, from, at = dst.AppendShort(old[start:end]), v.Row.End(place), end
 	}
 	return append(dst, v.Row[from:]...)
 }
@@ -105,27 +102,39 @@ func flag(bit byte, set bool) byte {
 	return 0
 }
 
+// A header is room for an encoded version's numbers. They take under 128 bytes, so a masked place needs no bounds check.
+type header [128 + 8]byte
+
+func (h *header) put(at int, n uint64) (end int) {
+	return at + table.PutInt((*[9]byte)(h[at&127:]), int64(n))
+}
+
 // Append appends the version as buckets hold it. The encoding is never stored.
 // Its numbers are cells, which unlike varints take no loop.
 func (v *Version) Append(dst table.Row) table.Row {
 	flags := flag(isRealtime, v.Side == Realtime) | flag(isMoved, v.Moved) | flag(hasBefore, v.HasBefore) |
 		flag(hasCommit, v.Commit != clock.NoInstant) | flag(hasXid, v.HasXid) | flag(hasPlace, v.HasPlace) |
 		flag(hasPosition, v.HasPosition) | flag(hasLabels, len(v.Shard)+len(v.Sequence) > 0)
-	dst = binary.LittleEndian.AppendUint64(append(dst, flags, byte(v.Op)), uint64(v.Changed))
-	dst = dst.AppendInt(int64(v.Origin.Part)).AppendInt(int64(v.Origin.Place))
+	dst = slices.Grow(dst, len(header{}))
+	h := (*header)(dst[len(dst):cap(dst)])
+	h[0], h[1] = flags, byte(v.Op)
+	binary.LittleEndian.PutUint64(h[2:], uint64(v.Changed))
+	at := h.put(h.put(10, uint64(v.Origin.Part)), v.Origin.Place)
 	if flags&hasCommit != 0 {
-		dst = binary.LittleEndian.AppendUint64(dst, uint64(v.Commit))
+		binary.LittleEndian.PutUint64(h[at&127:], uint64(v.Commit))
+		at += 8
 	}
 	if v.HasXid {
-		dst = dst.AppendInt(int64(v.Xid))
+		at = h.put(at, v.Xid)
 	}
 	if v.HasPlace {
-		dst = dst.AppendInt(int64(v.Place + 1)) // a commit row's place wraps to one byte
+		at = h.put(at, uint64(v.Place+1)) // a commit row's place wraps to one byte
 	}
 	if v.HasPosition {
-		dst = binary.LittleEndian.AppendUint32(dst, v.Server)
-		dst = dst.AppendInt(int64(v.File)).AppendInt(int64(v.Offset))
+		binary.LittleEndian.PutUint32(h[at&127:], v.Server)
+		at = h.put(h.put(at+4, uint64(v.File)), v.Offset)
 	}
+	dst = dst[:len(dst)+at]
 	if flags&hasLabels != 0 {
 		dst = dst.AppendBytes(v.Shard).AppendBytes(v.Sequence)
 	}
@@ -141,27 +150,26 @@ func (v *Version) Decode(data []byte) {
 	*v = Version{}
 	v.Side, v.Op, v.Changed = Side(flags&isRealtime), changelog.Op(data[1]), clock.Wall(binary.LittleEndian.Uint64(data[2:]))
 	v.Moved, v.HasBefore, v.Commit = flags&isMoved != 0, flags&hasBefore != 0, clock.NoInstant
-	var n uint64
-	n, data = cutNumber(data[10:])
+	n, at := numberAt(data, 10)
 	v.Origin.Part = uint32(n)
-	v.Origin.Place, data = cutNumber(data)
+	v.Origin.Place, at = numberAt(data, at)
 	if flags&hasCommit != 0 {
-		v.Commit, data = clock.Instant(binary.LittleEndian.Uint64(data)), data[8:]
+		v.Commit, at = clock.Instant(binary.LittleEndian.Uint64(data[at:at+8])), at+8
 	}
 	if v.HasXid = flags&hasXid != 0; v.HasXid {
-		v.Xid, data = cutNumber(data)
+		v.Xid, at = numberAt(data, at)
 	}
 	if v.HasPlace = flags&hasPlace != 0; v.HasPlace {
-		n, data = cutNumber(data)
+		n, at = numberAt(data, at)
 		v.Place = uint32(n) - 1
 	}
 	if v.HasPosition = flags&hasPosition != 0; v.HasPosition {
-		v.Server = binary.LittleEndian.Uint32(data)
-		n, data = cutNumber(data[4:])
+		v.Server = binary.LittleEndian.Uint32(data[at : at+4])
+		n, at = numberAt(data, at+4)
 		v.File = uint32(n)
-		v.Offset, data = cutNumber(data)
+		v.Offset, at = numberAt(data, at)
 	}
-	rest := table.Row(data)
+	rest := table.Row(data[at:])
 	if flags&hasLabels != 0 {
 		v.Shard, rest = rest.Cut()
 		v.Sequence, rest = rest.Cut()
@@ -172,15 +180,17 @@ func (v *Version) Decode(data []byte) {
 	v.Row = rest
 }
 
-func cutNumber(data []byte) (n uint64, rest []byte) {
-	return uint64(table.Cell(data[1:data[0]]).Int()), data[data[0]:]
+// numberAt reads what header.put wrote. Ten bytes precede it, so the word that ends with it is always there.
+func numberAt(data []byte, at int) (n uint64, end int) {
+	size := int(data[at])
+	if end = at + size; size == 1 {
+		return 0, end
+	}
+	spare := uint(8-size*8) & 63
+	return uint64(int64(binary.BigEndian.Uint64(data[end-8:end])) << spare >> spare), end
 }
 
-func cutUvarint(data []byte) (n uint64, rest []byte) {
-	for i := 0; ; i++ {
-		n |= uint64(data[i]&0x7f) << (7 * i & 63)
-		if data[i] < 0x80 {
-			return n, data[i+1:]
-		}
-	}
+func uvarintAt(data []byte, at int) (n, end int) {
+	value, size := binary.Uvarint(data[at:])
+	return int(value), at + size
 }

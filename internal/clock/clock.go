@@ -44,11 +44,19 @@ const (
 // Date returns the day of a valid proleptic Gregorian date.
 func Date(year, month, day int) Day {
 	// Counting from March puts the leap day last; the extra 400 years keep the divisions unsigned.
-	y, m := uint32(year+400), uint32(month)
-	if m <= 2 {
-		y, m = y-1, m+12
-	}
-	return Day(int32(365*y+y/4-y/100+y/400+(153*(m-3)+2)/5+uint32(day)-1) - 719468 - 146097)
+	m := &months[month&15]
+	y := uint32(year+400) - m.yearsBack
+	centuries := y / 100
+	return Day(int32(1461*y/4-centuries+centuries/4+m.sinceMarch+uint32(day)) - daysBefore1970 - 1)
+}
+
+// daysBefore1970 counts from the first of March of the year -400.
+const daysBefore1970 = 719468 + 146097
+
+// months holds for each its length in a common year, and how far back the first of March lies.
+var months = [16]struct{ length, sinceMarch, yearsBack uint32 }{
+	1: {31, 306, 1}, {28, 337, 1}, {31, 0, 0}, {30, 31, 0}, {31, 61, 0}, {30, 92, 0},
+	{31, 122, 0}, {31, 153, 0}, {30, 184, 0}, {31, 214, 0}, {30, 245, 0}, {31, 275, 0},
 }
 
 // ParseDay reads 2019-07-31 or 20190731.

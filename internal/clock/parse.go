@@ -46,19 +46,7 @@ func ParseSQL(text []byte) (Wall, bool) {
 	if len(text) < 19 {
 		return parseBareDate(text)
 	}
-	// Each word is checked and converted whole: "yyyy-MM-", "dd HH:mm" and "HH:mm:ss".
-	const dateMarks, dayMarks, timeMarks = 0x2d30302d30303030, 0x30303a3030203030, 0x30303a30303a3030
-	a := binary.LittleEndian.Uint64(text) ^ dateMarks
-	b := binary.LittleEndian.Uint64(text[8:]) ^ dayMarks
-	c := binary.LittleEndian.Uint64(text[11:]) ^ timeMarks
-	const overNine = 0x7676767676767676
-	if (a|b|c|(a+overNine)|(b+overNine)|(c+overNine))&0x8080808080808080 != 0 ||
-		a&0xff0000ff00000000|(b|c)&0x0000ff0000ff0000 != 0 {
-		return 0, false
-	}
-	a, b, c = a*10+a>>8, b*10+b>>8, c*10+c>>8
-	pair := func(word uint64, at int) int { return int(word >> (8 * at) & 0xff) }
-	w, ok := civil(pair(a, 0)*100+pair(a, 2), pair(a, 5), pair(b, 0), pair(c, 0), pair(c, 3), pair(c, 6))
+	w, ok := ParseSeconds((*[19]byte)(text))
 	if len(text) == 19 || !ok {
 		return w, ok
 	}
@@ -70,6 +58,23 @@ func ParseSQL(text []byte) (Wall, bool) {
 		fraction *= 10
 	}
 	return w + Wall(fraction), ok
+}
+
+// ParseSeconds reads only yyyy-MM-dd HH:mm:ss.
+func ParseSeconds(text *[19]byte) (Wall, bool) {
+	// Each word is checked and converted whole: "yyyy-MM-", "dd HH:mm" and "HH:mm:ss". Adding
+	// the room sets the top bit of a digit over 9, and of a separator that is not the right one.
+	const dateMarks, dayMarks, timeMarks = 0x2d30302d30303030, 0x30303a3030203030, 0x30303a30303a3030
+	const dateRoom, room = 0x7f76767f76767676, 0x76767f76767f7676
+	a := binary.LittleEndian.Uint64(text[:]) ^ dateMarks
+	b := binary.LittleEndian.Uint64(text[8:]) ^ dayMarks
+	c := binary.LittleEndian.Uint64(text[11:]) ^ timeMarks
+	if (a|b|c|(a+dateRoom)|(b+room)|(c+room))&0x8080808080808080 != 0 {
+		return 0, false
+	}
+	a, b, c = a*10+a>>8, b*10+b>>8, c*10+c>>8
+	pair := func(word uint64, at int) int { return int(uint8(word >> (8 * at))) }
+	return civil(pair(a, 0)*100+pair(a, 2), pair(a, 5), pair(b, 0), pair(c, 0), pair(c, 3), pair(c, 6))
 }
 
 func parseBareDate(text []byte) (Wall, bool) {
@@ -93,13 +98,11 @@ func digits(text []byte) (n int, ok bool) {
 	return n, true
 }
 
-var monthLengths = [...]int{0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}
-
 func civil(year, month, day, hour, minute, second int) (Wall, bool) {
-	if month < 1 || month > 12 || day < 1 || hour > 23 || minute > 59 || second > 59 {
+	if uint(month) > 12 || hour > 23 || minute > 59 || second > 59 {
 		return 0, false
 	}
-	if day > monthLengths[month] {
+	if uint(day-1) >= uint(months[month].length) {
 		if leap := year%4 == 0 && (year%100 != 0 || year%400 == 0); !leap || month != 2 || day != 29 {
 			return 0, false
 		}

@@ -48,10 +48,11 @@ type Decoder struct {
 
 // A column says what to do with one field.
 type column struct {
-	name string
-	scan scanKind
-	typ  *table.Type // nil for a field that is not wanted
-	null nullRule
+	name   string
+	scan   scanKind
+	typ    *table.Type // nil for a field that is not wanted
+	null   nullRule
+	number table.ShortNumber
 }
 
 // Bind makes a decoder for the columns of want, which are found by name. A column
@@ -72,7 +73,7 @@ func (l *Layout) Bind(want table.Schema, p *table.Parser, absentIsNull func(stri
 		}
 		c.null = l.nulls.ruleFor(t, position)
 		if !l.nulls.likeValues {
-			c.scan = scanKindOf(t)
+			c.scan, c.number = scanKindOf(t), t.ShortNumber()
 		}
 	}
 	return d, nil

@@ -73,6 +73,9 @@ func (d *dialect) endsField(text []byte) bool {
 
 func (d *dialect) plainField(text []byte) (f field, size int, err error) {
 	for first := d.delimiter[0]; size < len(text); size++ {
+		if size = nextStop(text, size, first, d.escape); size == len(text) {
+			break
+		}
 		c := text[size]
 		if (c == first || c <= '\r') && d.endsField(text[size:]) {
 			break
@@ -86,6 +89,14 @@ func (d *dialect) plainField(text []byte) (f field, size int, err error) {
 	}
 	f.raw = text[:size]
 	return f, size, nil
+}
+
+// nextStop passes over the bytes that can neither end a field nor be an escape.
+func nextStop(text []byte, at int, delimiter, escape byte) int {
+	for uint(at) < uint(len(text)) && text[at] > '\r' && text[at] != delimiter && text[at] != escape {
+		at++
+	}
+	return at
 }
 
 func (d *dialect) quotedField(text []byte) (field, int, error) {

@@ -28,6 +28,8 @@ type columnWriter struct {
 	name            string
 	kind            *table.Type
 	ownBytes        bool // cells are written as they are
+	short           shortForm
+	longestShort    int
 	zone            *clock.Zone
 	store           *pageStore
 	pageRows        int

@@ -74,38 +74,62 @@ func (c *columnWriter) misfit() error { return fmt.Errorf("a value does not fit 
 // shortCell is how many bytes addShortCells looks at, and may overwrite past a page's values.
 const shortCell = 40
 
-// addShortCells is add for a row's first cells, for as long as they are short text or small numbers
-// that do not fill a page. It makes no call, and returns the columns and cells that are left.
-func addShortCells(columns []columnWriter, row table.Row) ([]columnWriter, table.Row) {
-	cells, at := row[:cap(row)], 0
-	for i := range columns {
-		c := &columns[i]
-		start := len(c.plain)
-		if at+shortCell > len(cells) || start+shortCell > min(cap(c.plain), c.pageBytes) || c.rows+1 >= c.pageRows {
-			return columns[i:], row[at:]
-		}
-		cell, room := (*[shortCell]byte)(cells[at:at+shortCell]), (*[shortCell]byte)(c.plain[start:start+shortCell])
-		size, width := int(cell[0])-1, c.width
-		switch {
-		case size < 0 || at+size >= len(row):
-			return columns[i:], row[at:]
-		case c.ownBytes && size <= 32:
-			binary.LittleEndian.PutUint32(room[:], uint32(size))
-			*(*[32]byte)(room[lengthBytes:]), width = [32]byte(cell[1:]), lengthBytes+size
-		case c.form == formTwos && size <= width && width <= 8:
-			binary.BigEndian.PutUint64(room[:], uint64(shortInteger(cell, size))<<(uint(64-8*width)&63))
-		case c.form == formSigned && size <= width:
-			binary.LittleEndian.PutUint64(room[:], uint64(shortInteger(cell, size)))
-		default:
-			return columns[i:], row[at:]
-		}
-		c.plain = c.plain[:start+width]
-		c.rows++
-		at += 1 + size
+// A shortForm is a way in which addShortCells writes a column's cells.
+type shortForm uint8
+
+const (
+	shortBytes shortForm = iota
+	shortTwos
+	shortSigned
+	shortDateTime
+)
+
+// shortFormOf also gives the size of the longest cell that the way takes; -1 if there is no way.
+func shortFormOf(c *columnWriter) (_ shortForm, longest int) {
+	switch {
+	case c.ownBytes:
+		return shortBytes, 32
+	case c.form == formTwos && c.width <= 8:
+		return shortTwos, c.width
+	case c.form == formSigned:
+		return shortSigned, c.width
+	case c.form == formText && c.kind.Kind == table.DateTime:
+		return shortDateTime, 8
 	}
-	return nil, row[at:]
+	return 0, -1
 }
 
-func shortInteger(cell *[shortCell]byte, size int) int64 {
-	return table.Cell(cell[1 : 1+size&15]).Int()
+// addShortCells is add for a row's cells from a column and a place on, for as long as they are short text,
+// small numbers or times that do not fill a page. It returns the column and the place that it has reached.
+//
+//go:noinline
+func addShortCells(columns []columnWriter, column int, row table.Row, at int) (int, int) {
+	cells := row[at:cap(row)]
+	for ; uint(column) < uint(len(columns)) && len(cells) > 64; column++ {
+		c := &columns[column]
+		start, size := len(c.plain), int(cells[0])-1
+		if size < 0 || size > c.longestShort || start+shortCell >= min(cap(c.plain), c.pageBytes) || c.rows+1 >= c.pageRows {
+			break
+		}
+		room, width := (*[shortCell]byte)(c.plain[start:start+shortCell]), c.width
+		var n int64
+		if size > 0 {
+			n = int64(binary.BigEndian.Uint64(cells[1:])) >> (uint(-size*8) & 63)
+		}
+		switch c.short {
+		case shortBytes:
+			binary.LittleEndian.PutUint32(room[:], uint32(size))
+			*(*[16]byte)(room[lengthBytes:]) = [16]byte(cells[1:])
+			*(*[16]byte)(room[lengthBytes+16:]), width = [16]byte(cells[17:]), lengthBytes+size
+		case shortTwos:
+			binary.BigEndian.PutUint64(room[:], uint64(n)<<(uint(-width*8)&63))
+		case shortSigned:
+			binary.LittleEndian.PutUint64(room[:], uint64(n))
+		case shortDateTime:
+			width = len(setLength(clock.Wall(n).Append(room[:lengthBytes]), 0))
+		}
+		c.plain, cells = c.plain[:start+width], cells[(size+1)&63:]
+		c.rows++
+	}
+	return column, cap(row) - len(cells)
 }

@@ -99,6 +99,7 @@ func NewWriter(out io.Writer, schema table.Schema, options Options) (*Writer, er
 			zone: options.Zone, store: &w.store, compressor: compressor{early: min(bytesBeforeSearch, pagesBeforeSearch*pageBytes)},
 			pageBytes: pageBytes, pageRows: min(maxPageRows, pageBytes/2), dictionaryBytes: dictionaryBytes,
 		}
+		w.columns[i].short, w.columns[i].longestShort = shortFormOf(&w.columns[i])
 		w.columns[i].borrow(w.borrowed, i)
 		w.columns[i].startChunk()
 		if w.columns[i].form == formInt96 {
@@ -129,21 +130,21 @@ func (w *Writer) Write(row table.Row) error {
 	if w.err != nil {
 		return w.err
 	}
-	for columns := w.columns; len(columns) > 0; columns = columns[1:] {
-		if columns, row = addShortCells(columns, row); len(columns) == 0 {
+	column, at := 0, 0
+	for {
+		if column, at = addShortCells(w.columns, column, row, at); column == len(w.columns) || at >= len(row) {
 			break
 		}
-		if len(row) == 0 {
-			return w.fail(errors.New("a row has fewer cells than its schema has columns"))
+		c := &w.columns[column]
+		if err := c.add(row[at:].Cell(0)); err != nil {
+			return w.fail(fmt.Errorf("column %s: %w", c.name, err))
 		}
-		var cell table.Cell
-		cell, row = row.Cut()
-		if err := columns[0].add(cell); err != nil {
-			return w.fail(fmt.Errorf("column %s: %w", columns[0].name, err))
-		}
+		column, at = column+1, row.End(at)
 	}
-	if len(row) > 0 {
+	if at < len(row) {
 		return w.fail(errors.New("a row has more cells than its schema has columns"))
+	} else if at > len(row) || column < len(w.columns) {
+		return w.fail(errors.New("a row has fewer cells than its schema has columns"))
 	}
 	return w.endRow()
 }

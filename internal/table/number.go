@@ -69,15 +69,6 @@ func parseNumber(text []byte, longest int) (Number, error) {
 	return fromBig(unscaled, scale), nil
 }
 
-// LeadingDigits reads the digits that eight bytes of text begin with, all at once: no branch predictor knows
-// where a number ends. The value means nothing if there are none.
-func LeadingDigits(word uint64) (value int64, digits int) {
-	word ^= 0x3030303030303030
-	digits = bits.TrailingZeros64((word+0x7676767676767676|word)&0x8080808080808080) >> 3
-	word = word << (uint(-digits<<3) & 63) * (1 + 10<<8) >> 8 & 0x00ff00ff00ff00ff
-	return int64(word * (1 + 100<<16) >> 16 & 0x0000ffff0000ffff * (1 + 10000<<32) >> 32), digits
-}
-
 // ScanDecimal reads [-]digits[.digits] of at most 18 digits from the start of text,
 // and says how many bytes that took: none if there is no such number.
 func ScanDecimal(text []byte) (unscaled int64, scale, used int) {

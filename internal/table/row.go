@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"math"
 	"math/big"
-	"math/bits"
 	"slices"
 )
 
@@ -34,6 +33,20 @@ func (r Row) Cut() (Cell, Row) {
 	return Cell(r[1:n]), r[n:]
 }
 
+// End gives the place after the cell that begins at a place. Walking by places is quicker than by Cut.
+func (r Row) End(at int) int {
+	n := int(r[at])
+	if n < 0x80 {
+		return at + max(n, 1)
+	}
+	n &= 0x7f
+	for shift := 7; r[at] >= 0x80; shift += 7 {
+		at++
+		n |= int(r[at]&0x7f) << shift
+	}
+	return at + n
+}
+
 // Cell returns the cell of one column.
 func (r Row) Cell(column int) Cell {
 	cell, _ := r.Skip(column).Cut()
@@ -42,10 +55,11 @@ func (r Row) Cell(column int) Cell {
 
 // Skip returns the row without its first n cells.
 func (r Row) Skip(n int) Row {
+	at := 0
 	for range n {
-		_, r = r.Cut()
+		at = r.End(at)
 	}
-	return r
+	return r[at:]
 }
 
 // Split appends the row's cells to dst.
@@ -92,18 +106,11 @@ func (r Row) AppendString(value string) Row {
 // AppendInt appends an integer, an unscaled decimal, a day or a wall clock reading.
 // It may overwrite up to eight bytes of spare capacity.
 func (r Row) AppendInt(n int64) Row {
-	size := (bits.Len64(uint64(n^n<<1)) + 7) / 8
-	if n == math.MinInt64 {
-		size = 8
-	}
 	at := len(r)
 	if cap(r)-at < 9 {
 		r = slices.Grow(r, 9)
 	}
-	room := r[at : at+9]
-	room[0] = byte(size + 1)
-	binary.BigEndian.PutUint64(room[1:], uint64(n)<<(uint(64-8*size)&63))
-	return r[:at+1+size]
+	return r[:at+PutInt((*[9]byte)(r[at:at+9]), n)]
 }
 
 // AppendBool appends a boolean.

@@ -66,7 +66,7 @@ var plainRows = dialect{
 func (d *Decoder) readEnvelope(depth int) {
 	s := d.envelopes[depth]
 	s.walk++
-	for m := d.next(s, d.quickRoles(s, &s.start)); m != nil; m = d.next(s, d.quickRoles(s, m)) {
+	for m := d.next(s, d.quickRoles(&s.start, s.walk)); m != nil; m = d.next(s, d.quickRoles(m, s.walk)) {
 		switch m.slot {
 		case ignored:
 			d.repeatedValue(m)

@@ -37,6 +37,14 @@ func (im *images) forget() { im.count, im.plan, im.fault, im.hasNull = 0, nil, n
 
 func (im *images) cell(s span) []byte { return im.cells[s.start:s.end] }
 
+// holds reports whether a span has a packed cell. An absent field has NULL.
+func (im *images) holds(s span, cell []byte) bool {
+	if s.end == 0 {
+		return cell[0] == 0
+	}
+	return im.cells[s.end-1] == cell[len(cell)-1] && bytes.Equal(im.cell(s), cell) // the last byte saves most calls
+}
+
 // passImages moves over the rows at the cursor. Their table, their types and whether they are rows at
 // all may be named only later in the message, so it converts them as the likely table's, on trial.
 func (d *Decoder) passImages(im *images) {
@@ -63,15 +71,15 @@ func (d *Decoder) passImages(im *images) {
 
 // convert reads the rows at the cursor.
 func (d *Decoder) convert(im *images, s *stream, onTrial bool) {
-	shape := s.target.after
+	shape, steps := s.target.after, s.plan.after
 	if im == &d.before {
-		shape = s.target.before
+		shape, steps = s.target.before, s.plan.before
 	}
 	shape.frozen = onTrial
 	im.forget()
 	im.plan, im.cells, im.spans, im.inOrder = s.plan, im.cells[:0], im.spans[:0], true
 	if d.format != Canal {
-		d.convertRow(im, shape)
+		d.convertRow(im, shape, steps)
 		return
 	}
 	for d.element(im.count) {
@@ -79,23 +87,30 @@ func (d *Decoder) convert(im *images, s *stream, onTrial bool) {
 			d.fail(nameError{fmt.Errorf("one message holds more than %d values", maxCells)})
 			return
 		}
-		d.convertRow(im, shape)
+		d.convertRow(im, shape, steps)
 	}
 }
 
-func (d *Decoder) convertRow(im *images, s *shape) {
+func (d *Decoder) convertRow(im *images, s *shape, steps []step) {
 	columns := im.plan.columns
 	im.spans = slices.Grow(im.spans, len(columns))[:len(im.spans)+len(columns)]
 	spans := im.spans[len(im.spans)-len(columns):]
 	clear(spans)
-	expected := 0
+	im.cells = slices.Grow(im.cells, len(table.Window{})*(len(columns)+1)) // room for all that quickFields can take
+	expected := 0                                                          // the slot after the last that was read
 	s.walk++
 	for m := &s.start; ; {
-		if m = d.quickFields(im, s, m, spans, &expected); d.at < len(d.message) && d.message[d.at] == '}' && m != &s.start {
+		from := m
+		if m.slot != ignored {
+			if last := d.quickFields(im, &steps[expected], spans); last != nil {
+				from, expected = last.to, int(last.slot)+1
+			}
+		}
+		if d.at < len(d.message) && d.message[d.at] == '}' && from != &s.start {
 			d.at++
 			break
 		}
-		if m = d.next(s, m); m == nil {
+		if m = d.next(s, from); m == nil {
 			break
 		}
 		cells := im.cells
@@ -103,7 +118,14 @@ func (d *Decoder) convertRow(im *images, s *shape) {
 			d.value()
 			continue
 		}
+		if spans[m.slot].end != 0 { // the shape is not told of what quickFields takes
+			d.fail(m.occursTwice())
+			break
+		}
 		c, start := &columns[m.slot], len(cells)
+		if from.usual.to == m && from.slot != ignored && steps[expected].to == nil {
+			learn(steps, expected, from.usual, c)
+		}
 		// Each quick way takes only the plainest spelling, and leaves the rest to the column's reader.
 		rest, size := d.message[d.at:], 0
 		switch c.quick {
@@ -130,11 +152,7 @@ func (d *Decoder) convertRow(im *images, s *shape) {
 			cells = d.appendValue(im, cells, c)
 		}
 		im.cells, spans[m.slot] = cells, span{uint32(start), uint32(len(cells))}
-		if m.slot == expected {
-			expected++
-		} else {
-			im.inOrder = false
-		}
+		im.inOrder, expected = im.inOrder && m.slot == expected, m.slot+1
 	}
 	im.inOrder = im.inOrder && expected == len(columns)
 	im.count++
@@ -170,7 +188,7 @@ func plainNumber(text []byte, t *table.Type) (unscaled int64, size int) {
 func plainDateTime(text []byte) (wall int64, size int) {
 	const quoted = len(`"2019-07-31 10:00:00"`)
 	if len(text) >= quoted && text[0] == '"' && text[quoted-1] == '"' {
-		if w, ok := clock.ParseSQL(text[1 : quoted-1]); ok {
+		if w, ok := clock.ParseSeconds((*[quoted - 2]byte)(text[1:])); ok {
 			return int64(w), quoted
 		}
 	}
@@ -310,15 +328,15 @@ func (d *Decoder) setOld(t *target, c *Change, after, before []span) error {
 	c.HasBefore = true
 	at, placed := 0, 0 // where in the row a column is, and which
 	sparse := d.format != Debezium && !nullsMayLack
+	after = after[:len(before)]
 	for i := 0; i < len(before); i++ {
 		if sparse {
 			if i = nextPresent(before, i); i == len(before) {
 				break
 			}
 		}
-		s := before[i]
 		was := nullCell
-		switch {
+		switch s := before[i]; {
 		case s.end > 0:
 			was = d.before.cell(s)
 		case d.format != Debezium:
@@ -329,20 +347,23 @@ func (d *Decoder) setOld(t *target, c *Change, after, before []span) error {
 		case !t.absentIsNull[i]:
 			return absent(t.Schema[i].Name)
 		}
-		is := nullCell
-		if after[i].end > 0 {
-			is = d.after.cell(after[i])
-		}
-		if was[len(was)-1] == is[len(is)-1] && bytes.Equal(was, is) { // the last byte saves most calls
+		is := after[i]
+		if d.after.holds(is, was) {
 			continue
 		}
 		if d.after.inOrder {
-			at, placed = int(after[i].start-after[0].start), i
+			at = int(is.start - after[0].start)
+		} else {
+			for ; placed < i; placed++ {
+				at += max(int(after[placed].end-after[placed].start), len(nullCell))
+			}
 		}
-		for ; placed < i; placed++ {
-			at += max(int(after[placed].end-after[placed].start), len(nullCell))
+		if i|at < 0x80 {
+			old = append(old, byte(i), byte(at))
+		} else {
+			old = binary.AppendUvarint(binary.AppendUvarint(old, uint64(i)), uint64(at))
 		}
-		old = table.Row(binary.AppendUvarint(binary.AppendUvarint(old, uint64(i)), uint64(at))).AppendShort(was)
+		old = table.Row(old).AppendShort(was)
 	}
 	d.old, c.Old = old, old
 	return nil

@@ -13,6 +13,8 @@ import (
 type plan struct {
 	types   value
 	columns []column
+	// For the rows from after and before a change: the usual step from their start, and then that from each column.
+	after, before []step
 }
 
 // A reader appends the cell for a value that is not null.
@@ -20,9 +22,7 @@ type reader func(row table.Row, v value) (table.Row, error)
 
 type column struct {
 	quick           quickWay
-	placeholderSize int   // of a string that quickText must leave to read
-	limit           int64 // see quickLimit
-	scale           int   // to's, at hand
+	placeholderSize int // of a string that quickText must leave to read
 	to              *table.Type
 	read            reader
 	name            string
@@ -57,9 +57,10 @@ func (d *Decoder) newPlan(t *Table, types value) (*plan, error) {
 		}
 	}
 	p := &plan{types: slices.Clone(types), columns: make([]column, len(t.Schema))}
+	p.after, p.before = make([]step, len(t.Schema)+1), make([]step, len(t.Schema)+1)
 	for i := range p.columns {
 		c := &p.columns[i]
-		*c = column{name: t.Schema[i].Name, to: &t.Schema[i].Type, parser: t.Parser, limit: quickLimit(&t.Schema[i].Type), scale: t.Schema[i].Type.Scale}
+		*c = column{name: t.Schema[i].Name, to: &t.Schema[i].Type, parser: t.Parser}
 		if d.dialect.choose(d, c, byName[c.name]); d.libraryOnly {
 			c.quick = noQuickWay
 		}

@@ -3,108 +3,103 @@ package changelog
 import (
 	"encoding/binary"
 	"math/bits"
-	"slices"
 
 	"dayclose/internal/table"
 )
 
-// window is how far quickFields looks past the start of a field's name: 32 bytes for that, and 32 for its value.
+// window is the size of a field.
 const window = 64
 
-// quickFields converts the fields that follow a member for as long as each has its usual name and a short,
-// plain value, and returns the last one. Most of a log's bytes pass through this loop, so it makes few calls,
-// and looks at fixed windows that need no bounds checks. Those may reach past the message, but no field may.
-func (d *Decoder) quickFields(im *images, s *shape, m *member, spans []span, expected *int) *member {
-	text, at, end := d.message[:cap(d.message)], d.at, len(d.message)
-	columns, walk := im.plan.columns[:len(spans)], s.walk
-	// No field is taken twice, so this is room for all.
-	cells, start := slices.Grow(im.cells, len(spans)*window/2+window), len(im.cells)
-	cells = cells[:cap(cells)]
-	for {
-		u := &m.usual
-		to := u.to
-		if to == nil || to.lastWalk == walk || uint(to.slot) >= uint(len(spans)) || at+window > len(text) {
+// A step is all that quickFields needs to know of the field that usually follows another.
+type step struct {
+	usualEdge
+	next            *step
+	number          table.ShortNumber
+	slot            uint16
+	quick           quickWay
+	placeholderSize uint8
+	skips           bool // the field is not the next in the schema
+}
+
+// learn makes steps[expected] the step along an edge to a column, where the schema's order would lead to the slot expected.
+func learn(steps []step, expected int, edge usualEdge, c *column) {
+	slot := edge.to.slot
+	steps[expected] = step{edge, &steps[slot+1], c.to.ShortNumber(), uint16(slot), c.quick, uint8(c.placeholderSize), slot != expected}
+}
+
+// quickFields converts fields from a step on, for as long as each has its usual name and a short, plain value.
+// It returns the last step that it took, or nil. Most of a log's bytes pass through this loop, so it
+// looks at fixed windows that need no bounds checks. Those may reach past the message.
+//
+//go:noinline
+func (d *Decoder) quickFields(im *images, s *step, spans []span) (last *step) {
+	text, cells, start := d.message[d.at:cap(d.message)], im.cells[:cap(im.cells)], len(im.cells)
+	for s.to != nil && len(text) > window && start < len(cells)-len(table.Window{}) {
+		place := &spans[s.slot]
+		if !s.matches((*field)(text)) || place.end != 0 {
 			break
 		}
-		field := (*[window]byte)(text[at : at+window])
-		if !u.matches((*[32]byte)(field[:])) {
-			break
-		}
-		c, value, cell := &columns[to.slot], (*[32]byte)(field[u.size&31:]), (*[32]byte)(cells[start:start+32])
+		value, cell := s.value((*field)(text)), (*table.Window)(cells[start:start+len(table.Window{})])
 		var size, cellSize int
-		var n int64
-		switch c.quick {
+		switch s.quick {
+		case quickNumber:
+			n, digits := s.number.Read(value)
+			if after := value[digits&31]; after == ',' || after == '}' {
+				size, cellSize = digits, table.PutInt((*[9]byte)(cell[:]), n)
+			}
 		case quickText:
 			if value[0] != '"' {
 				break
 			}
-			if size = shortStringSize(value); size == c.placeholderSize {
+			if size = shortStringSize(value); size == int(s.placeholderSize) {
 				size = 0
 			}
-			front, back := [16]byte(value[:]), [16]byte(value[16:]) // one assignment would be a call, as the two could overlap
-			*(*[16]byte)(cell[:]), *(*[16]byte)(cell[16:]) = front, back
+			*(*[16]byte)(cell[:]) = [16]byte(value[:]) // one assignment would be a call, as the two could overlap
+			*(*[16]byte)(cell[16:]) = [16]byte(value[16:])
 			cell[0], cellSize = byte(size-1), size-1 // the length takes the opening quote's place
-		case quickNumber:
-			var digits int
-			if n, size = table.LeadingDigits(binary.LittleEndian.Uint64(value[:])); size > 1 && value[0] == '0' {
-				size = 0
-			} else if c.scale > 0 && size > 0 {
-				var fraction int64
-				fraction, digits = table.LeadingDigits(binary.LittleEndian.Uint64(value[size&15+1:]))
-				if n = n*table.Pow10[digits&15] + fraction; digits != c.scale || value[size&15] != '.' {
-					size = 0
-					break
-				}
-				size += 1 + digits
-			}
-			if after := value[size&31]; after != ',' && after != '}' || n >= c.limit {
-				size = 0
-			}
 		case quickDateTime:
+			var n int64
 			n, size = plainDateTime(value[:])
+			cellSize = table.PutInt((*[9]byte)(cell[:]), n)
 		}
-		next := at + u.size + size
-		if size == 0 && string(value[:4]) == "null" && next+4 <= end {
-			cell[0], next, cellSize, im.hasNull = 0, next+4, 1, true
-		} else if size == 0 || next >= end {
-			break
-		} else if cellSize == 0 {
-			length := (bits.Len64(uint64(n^n<<1)) + 7) >> 3 // as table.Row.AppendInt has it
-			cell[0], cellSize = byte(length+1), length+1
-			binary.BigEndian.PutUint64(cell[1:], uint64(n)<<(uint(64-8*length)&63))
+		if size == 0 {
+			if string(value[:4]) != "null" {
+				break
+			}
+			cell[0], size, cellSize, im.hasNull = 0, 4, 1, true
 		}
-		to.lastWalk, spans[to.slot] = walk, span{uint32(start), uint32(start + cellSize)}
-		if to.slot == *expected {
-			*expected++
-		} else {
+		if s.skips {
 			im.inOrder = false
 		}
-		m, at, start = to, next, start+cellSize
+		*place = span{uint32(start), uint32(start + cellSize)}
+		text, start = text[(int(s.size)+size)&(window-1):], start+cellSize
+		last, s = s, s.next
 	}
-	d.at, im.cells = at, cells[:start]
-	return m
+	im.cells = im.cells[:start]
+	d.leave(text)
+	return last
 }
 
-// quickLimit is the least unscaled value that quickFields leaves to the slower ways.
-func quickLimit(t *table.Type) int64 {
-	if t.Kind == table.Decimal {
-		return table.Pow10[min(t.Precision, 18)]
+// leave moves the cursor to the text that a quick way has left. That is past the end of a message that is cut short.
+func (c *cursor) leave(text []byte) {
+	if c.at = cap(c.message) - len(text); c.at > len(c.message) {
+		c.fail(errSyntax)
 	}
-	return 1 << 31
 }
 
 // quickRoles is quickFields for the plain fields of an envelope, whose values are only kept.
-func (d *Decoder) quickRoles(s *shape, m *member) *member {
-	text, at, end := d.message[:cap(d.message)], d.at, len(d.message)
-	for at+window <= len(text) {
+//
+//go:noinline
+func (d *Decoder) quickRoles(m *member, walk uint64) *member {
+	text := d.message[d.at:cap(d.message)]
+	for len(text) > window {
 		u := &m.usual
-		if u.to == nil || u.to.lastWalk == s.walk || uint(u.to.slot) >= roleKey {
+		to := u.to
+		if to == nil || uint(to.slot) >= roleKey || to.lastWalk == walk || !u.matches((*field)(text)) {
 			break
 		}
-		field := (*[window]byte)(text[at:])
-		value, size := (*[32]byte)(field[u.size&31:]), 0
+		value, size := u.value((*field)(text)), 0
 		switch first := value[0]; {
-		case !u.matches((*[32]byte)(field[:])):
 		case first == '"':
 			size = shortStringSize(value)
 		case first-'1' < 9:
@@ -117,13 +112,13 @@ func (d *Decoder) quickRoles(s *shape, m *member) *member {
 		case string(value[:4]) == "true", string(value[:4]) == "null":
 			size = 4
 		}
-		if size == 0 || at+u.size+size >= end {
+		if size == 0 {
 			break
 		}
-		m, at = u.to, at+u.size+size
-		m.lastWalk, d.fields[m.slot] = s.walk, value[:size]
+		to.lastWalk, d.fields[to.slot] = walk, value[:size]
+		m, text = to, text[(int(u.size)+size)&(window-1):]
 	}
-	d.at = at
+	d.leave(text)
 	return m
 }
 
@@ -133,14 +128,16 @@ func digitCount(text []byte) int {
 }
 
 // shortStringSize is plainStringSize for a string that ends within the window.
-func shortStringSize(value *[32]byte) int {
-	for i, hide := 0, uint64(0x40); i < len(value); i, hide = i+8, 0 { // the opening quote is hidden
-		if stops := stringStops(binary.LittleEndian.Uint64(value[i&24:]) | hide); stops != 0 {
-			if i += bits.TrailingZeros64(stops) / 8; value[i&31] == '"' {
-				return i + 1
-			}
-			break
+func shortStringSize(value *table.Window) int {
+	at, stops := 0, stringStops(binary.LittleEndian.Uint64(value[:])|0x40) // the opening quote is hidden
+	for stops == 0 {
+		if at += 8; at == len(value) {
+			return 0
 		}
+		stops = stringStops(binary.LittleEndian.Uint64(value[at&24:]))
 	}
-	return 0
+	if at += bits.TrailingZeros64(stops) >> 3; value[at&31] != '"' {
+		return 0
+	}
+	return at + 1
 }

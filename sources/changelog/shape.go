@@ -33,7 +33,6 @@ type member struct {
 	slot     int
 	lastWalk uint64
 	usual    usualEdge // the first edge that leads to another member
-	// What comes before is all that the quick ways need, and fills one cache line.
 	edges    []edge
 	name     string
 	previous []byte // see cursor.repeatedValue
@@ -47,42 +46,45 @@ type edge struct {
 
 // A usualEdge is a short edge as words, which are compared without a call.
 type usualEdge struct {
-	words [4]uint64
-	size  int
-	to    *member // nil if the edge is too long, or leads to the end
+	to           *member // nil if the edge is too long, or leads to the end
+	first, last  uint64  // they may overlap
+	mask         uint64  // keeps the bytes of an edge that is shorter than a word
+	size, lastAt uint8
+	middle       [2]uint64 // of an edge longer than two words: the second, and the last but one
 }
 
-// edgeMasks keep the bytes of a usualEdge of each size.
-var edgeMasks = func() (masks [32][4]uint64) {
-	for size := range masks {
-		for i := range size {
-			masks[size][i/8] |= 0xff << (i % 8 * 8)
-		}
-	}
-	return masks
-}()
+// A field is what the quick ways look at: 32 bytes for an edge, and a table.Window for the value.
+type field = [window]byte
+
+func wordAt(text *field, at uint8) uint64 { return binary.LittleEndian.Uint64(text[at&31:]) }
 
 func newUsualEdge(e *edge) (u usualEdge) {
-	if len(e.text) >= 8*len(u.words) {
+	if len(e.text) >= window/2 {
 		return u
 	}
-	for i, b := range e.text {
-		u.words[i/8] |= uint64(b) << (i % 8 * 8)
-	}
-	u.size, u.to = len(e.text), e.to
+	var text field
+	u.to, u.size = e.to, uint8(copy(text[:], e.text))
+	u.lastAt, u.mask = max(u.size, 8)-8, 1<<(8*u.size)-1
+	u.first, u.last, u.middle = wordAt(&text, 0), wordAt(&text, u.lastAt), [2]uint64{wordAt(&text, 8), wordAt(&text, u.lastAt-8)}
 	return u
 }
 
-func (u *usualEdge) matches(text *[32]byte) bool {
-	masks := &edgeMasks[u.size&31]
-	return (binary.LittleEndian.Uint64(text[0:])^u.words[0])&masks[0]|(binary.LittleEndian.Uint64(text[8:])^u.words[1])&masks[1]|
-		(binary.LittleEndian.Uint64(text[16:])^u.words[2])&masks[2]|(binary.LittleEndian.Uint64(text[24:])^u.words[3])&masks[3] == 0
+func (u *usualEdge) matches(text *field) bool {
+	return ((wordAt(text, 0)^u.first)|(wordAt(text, u.lastAt)^u.last))&u.mask == 0 &&
+		(u.size <= 16 || wordAt(text, 8) == u.middle[0] && wordAt(text, u.lastAt-8) == u.middle[1])
 }
+
+// value is where the edge leads in a text that it matches.
+func (u *usualEdge) value(text *field) *table.Window { return (*table.Window)(text[u.size&31:]) }
 
 // A nameError is a fault in the field names of an object that may well be valid JSON.
 type nameError struct{ error }
 
 var errNewName = nameError{errors.New("a field is new")}
+
+func (m *member) occursTwice() error {
+	return nameError{fmt.Errorf("field %s occurs twice in one object (letter case does not tell names apart)", table.Quote([]byte(m.name)))}
+}
 
 func newShape(slotOf func(folded string) int) *shape {
 	return &shape{slotOf: slotOf, bySpelled: map[string]*member{}, byFolded: map[string]*member{}}
@@ -96,10 +98,11 @@ func (c *cursor) first(s *shape) *member {
 
 // next moves from the end of one member's value to the next value, or past the object's end.
 func (c *cursor) next(s *shape, from *member) *member {
-	rest := c.message[c.at:]
-	// The bytes past the message's end are its neighbour's, and the masks leave them out.
-	if u := &from.usual; u.to != nil && u.size <= len(rest) && cap(rest) >= 32 && u.to.lastWalk != s.walk && u.matches((*[32]byte)(rest[:32])) {
-		c.at, u.to.lastWalk = c.at+u.size, s.walk
+	// The bytes past the message's end are its neighbour's.
+	u, at := &from.usual, c.at
+	if end := at + int(u.size); u.to != nil && end <= len(c.message) && at+window <= cap(c.message) && u.to.lastWalk != s.walk &&
+		u.matches((*field)(c.message[at:at+window])) {
+		c.at, u.to.lastWalk = end, s.walk
 		return u.to
 	}
 	return c.otherNext(s, from)
@@ -128,7 +131,7 @@ func (c *cursor) unexpectedNext(s *shape, from *member) *member {
 	start := c.at
 	to := c.readName(s, from == &s.start)
 	if to != nil && to.lastWalk == s.walk {
-		c.fail(nameError{fmt.Errorf("field %s occurs twice in one object (letter case does not tell names apart)", table.Quote([]byte(to.name)))})
+		c.fail(to.occursTwice())
 	}
 	if c.err != nil {
 		return nil
