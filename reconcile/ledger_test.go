@@ -128,7 +128,7 @@ func TestTalliesMerge(t *testing.T) {
 		}
 		slices.Sort(sizes)
 		slices.Reverse(sizes)
-		if !slices.EqualFunc(totals.Largest, sizes[:LargestKept], func(f Finding, size float64) bool { return f.Size == size }) {
+		if !slices.EqualFunc(totals.Largest, sizes[:LargestKept], func(f *Finding, size float64) bool { return f.Size == size }) {
 			t.Errorf("%d workers did not keep the largest findings", workers)
 		}
 		if workers == 1 {

@@ -35,7 +35,7 @@ type Tally struct {
 	// Losses counts losses by their minute of the day and by the minute of the same key's
 	// previous loss, or -1. From that, the distinct keys of any span of minutes follow.
 	Losses  map[int]map[int]int64
-	Largest [Severities][]Finding
+	Largest [Severities][]*Finding
 	floor   [Severities]*Finding // the smallest that Largest held when it was last cut
 }
 
@@ -161,20 +161,19 @@ func (t *Tally) consider(f *Finding) {
 	for _, text := range []*[]byte{&kept.Key, &kept.Values[0], &kept.Values[1], &kept.Difference, &kept.Detail} {
 		*text = bytes.Clone((*text)[:min(len(*text), LongestKept)])
 	}
-	t.keep(severity, kept)
+	t.keep(severity, &kept)
 }
 
 // keep takes findings whose texts will not change.
-func (t *Tally) keep(severity Severity, findings ...Finding) {
+func (t *Tally) keep(severity Severity, findings ...*Finding) {
 	if t.Largest[severity] = append(t.Largest[severity], findings...); len(t.Largest[severity]) >= 2*LargestKept {
-		floor := t.largest(severity)[LargestKept-1]
-		t.floor[severity] = &floor
+		t.floor[severity] = t.largest(severity)[LargestKept-1]
 	}
 }
 
-func (t *Tally) largest(severity Severity) []Finding {
+func (t *Tally) largest(severity Severity) []*Finding {
 	findings := t.Largest[severity]
-	slices.SortFunc(findings, func(a, b Finding) int { return largerFirst(&a, &b) })
+	slices.SortFunc(findings, largerFirst)
 	t.Largest[severity] = findings[:min(len(findings), LargestKept)]
 	return t.Largest[severity]
 }

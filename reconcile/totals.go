@@ -31,7 +31,7 @@ type Totals struct {
 	// Hours counts keys by cause's severity: slot 0 is before the day or unknown, 1 to 24 its hours, 25 after it.
 	Hours [hourSlots][Severities]int64 `json:"-"`
 	// Largest holds up to LargestKept findings of each severity, worst and largest first.
-	Largest []Finding `json:"-"`
+	Largest []*Finding `json:"-"`
 }
 
 // A CauseCount is a cause and its number of keys.

@@ -44,8 +44,8 @@ func (p *auditPage) addFindings() {
 	var rows markup
 	room, explain := findingsOnPage, ShellCommand(p.Explain...)+" -- "
 	rows.written.Grow(min(len(p.Largest), reconcile.LargestKept) * (len(explain) + usualRow))
-	for i := range p.Largest {
-		f, command := &p.Largest[i], ""
+	for _, f := range p.Largest {
+		command := ""
 		if room[f.Cause.Severity()]--; room[f.Cause.Severity()] < 0 {
 			continue
 		}

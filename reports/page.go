@@ -53,14 +53,14 @@ func (p *Page) Write(out io.Writer, title string, data any) error {
 	return buffered.Flush()
 }
 
-func contentPolicy() string {
+var contentPolicy = sync.OnceValue(func() string {
 	hash := func(text string) string {
 		// A browser hashes what it has parsed, in which a checkout's CRLF has become LF.
 		sum := sha256.Sum256([]byte(strings.ReplaceAll(text, "\r\n", "\n")))
 		return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 	}
 	return "default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; style-src " + hash(styleSheet) + "; script-src " + hash(pageScript)
-}
+})
 
 func pageFunctions() template.FuncMap {
 	return template.FuncMap{

@@ -58,7 +58,7 @@ func (l *Loader) Request(workers int) *Request {
 		l.request.Until = l.Shape.Parser.Clock.Zone.Start(l.Input.Day+1) + clock.Instant(l.Input.Lookahead.Microseconds())
 	}
 	l.request.NewSink = func(worker int) Sink {
-		w := &loading{Loader: l, add: l.NewAdd(worker), version: Version{Side: l.Side}}
+		w := &loading{Loader: l, add: l.NewAdd(worker), version: Version{Side: l.Side}, key: make(table.Row, 0, 64)}
 		if l.workers[worker] = w; l.Input.IsHBase() {
 			return w.cellVersion
 		} else if !l.Input.Log {

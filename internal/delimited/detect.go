@@ -42,6 +42,7 @@ type detector struct {
 	declared table.Schema
 	known    map[string]bool // names that a header would hold
 	samples  map[sampling]sample
+	sampler  *sampler
 }
 
 type sampling struct {
@@ -53,7 +54,7 @@ type sampling struct {
 func (d *detector) sampleOf(syntax dialect, at int) sample {
 	key := sampling{syntax, at}
 	if _, ok := d.samples[key]; !ok {
-		d.samples[key] = syntax.sample(d.head, at, maxSampleRows)
+		d.samples[key] = d.sample(syntax, at, maxSampleRows)
 	}
 	return d.samples[key]
 }
@@ -69,7 +70,9 @@ func Detect(head []byte, whole bool, opts Options, declared table.Schema, hints 
 	if err := checkPlainText(head); err != nil {
 		return nil, err
 	}
-	d := &detector{settings: s, head: head, declared: declared, known: map[string]bool{}, samples: map[sampling]sample{}}
+	d := &detector{settings: s, head: head, declared: declared, known: map[string]bool{}, samples: map[sampling]sample{}, sampler: usedSamplers.Get()}
+	d.sampler.fields = d.sampler.fields[:0]
+	defer usedSamplers.Put(d.sampler)
 	if end := bytes.LastIndexByte(head, '\n'); !whole && end >= 0 {
 		d.head = head[:end+1]
 	}

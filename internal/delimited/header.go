@@ -89,7 +89,7 @@ func named(names []string) (n int) {
 func (d *detector) headerByNames() (best *header) {
 	for _, delimiter := range d.delimiters() {
 		dia := d.quoting(delimiter)
-		rows := dia.sample(d.head, d.start, maxTitleRows)
+		rows := d.sample(dia, d.start, maxTitleRows)
 		for at := range rows {
 			if h := d.newHeader(dia, rows, at); d.isHeader(h) && (best == nil || h.matches > best.matches) {
 				best = h
@@ -118,7 +118,7 @@ func (d *detector) headerByShape() (*header, error) {
 	bestFit := 0
 	for _, delimiter := range d.delimiters() {
 		dia := d.quoting(delimiter)
-		rows := dia.sample(d.head, d.start, 2*maxTitleRows)
+		rows := d.sample(dia, d.start, 2*maxTitleRows)
 		for at, row := range rows[:min(len(rows), maxTitleRows)] {
 			h, fit := d.newHeader(dia, rows, at), rows[at:].count(len(row.fields))
 			if named(h.names) < 2 || 2*named(h.names) <= len(h.names) || 2*fit <= len(rows)-at {
@@ -150,13 +150,13 @@ func (d *detector) layoutUnder(h *header) (*Layout, error) {
 		skipped, _, _ := bytes.Cut(d.head[l.Skip:], []byte("\n"))
 		l.Skip = min(l.Skip+len(skipped)+1, len(d.head))
 	}
-	rows := l.sample(d.head, l.Skip, maxSampleRows)
+	rows := d.sampleOf(l.dialect, l.Skip)
 	// People type a space after each comma. Taken for data, it would make another key of every text key.
 	unspaced := func(i int, f field) bool { return i > 0 && (f.quoted || len(f.raw) > 0 && f.raw[0] != ' ') }
 	if d.delimiter == "" && len(h.names) > 1 && !(sample{h.row}).has(unspaced) && !rows.has(unspaced) {
 		spaced := l.dialect
 		spaced.delimiter += " "
-		if again := spaced.sample(d.head, l.Skip, maxSampleRows); again.count(len(h.names)) >= rows.count(len(h.names)) {
+		if again := d.sample(spaced, l.Skip, maxSampleRows); again.count(len(h.names)) >= rows.count(len(h.names)) {
 			l.dialect, rows = spaced, again
 		}
 	}

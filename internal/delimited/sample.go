@@ -2,8 +2,10 @@ package delimited
 
 import (
 	"bytes"
+	"slices"
 
 	"dayclose/internal/clock"
+	"dayclose/internal/spare"
 	"dayclose/internal/table"
 )
 
@@ -20,20 +22,25 @@ const (
 	maxSampleRows = 1000
 )
 
+// A sampler holds the fields of a detector's samples. For hundreds of small files, new memory for them would cost more than filling it.
+type sampler struct{ fields []field }
+
+var usedSamplers spare.Shelf[sampler]
+
 // sample reads up to limit rows that are not blank, from an offset.
-func (d *dialect) sample(head []byte, at, limit int) (rows sample) {
-	var fields []field
-	for at < len(head) && len(rows) < limit {
-		var used int
-		var err error
-		if fields, used, err = d.split(fields[:0], head[at:]); err != nil {
+func (d *detector) sample(syntax dialect, at, limit int) (rows sample) {
+	for head := d.head; at < len(head) && len(rows) < limit; {
+		kept := len(d.sampler.fields)
+		all, used, err := syntax.split(d.sampler.fields, head[at:])
+		d.sampler.fields = all[:kept]
+		if err != nil {
 			// A title may hold stray quotes. In a row, Decode reports them.
 			line, _, _ := bytes.Cut(head[at:], []byte("\n"))
 			at += len(line) + 1
 			continue
 		}
-		if !blank(fields) {
-			rows = append(rows, sampleRow{append([]field(nil), fields...), at, at + used})
+		if fields := slices.Clip(all[kept:]); !blank(fields) {
+			d.sampler.fields, rows = all, append(rows, sampleRow{fields, at, at + used})
 		}
 		at += used
 	}
