@@ -127,6 +127,7 @@ func (p *Pass) Finish(ctx context.Context) (*reports.Summary, error) {
 	}
 	if p.Env.Turn != nil {
 		p.Env.Turn.Leave()
+		p.set.Close() // only now, since freeing a spill that has reached the disk waits for it
 	}
 	return p.out.Commit(ctx, &p.scanned, tally)
 }
@@ -196,7 +197,9 @@ func (p *Pass) decide(ctx context.Context, tally *reconcile.Tally) error {
 	p.set.Progress = p.Env.Stage("fusing", p.scanned.Sides[0].Versions+p.scanned.Sides[1].Versions)
 	err = p.set.Group(ctx, func(i int, key []byte, versions [][]byte) error { return worker(i).Decide(ctx, key, versions) })
 	p.Env.Log.Debug().Int64("spilled_bytes", p.set.Spilled()).Msg("keys decided")
-	p.set.Close() // or the system would go on writing the spill to disk, ahead of the result
+	if p.Env.Turn == nil {
+		p.set.Close() // or the system would go on writing the spill to disk, ahead of the result
+	}
 	if err != nil {
 		return p.NameKey(ctx, nil, err)
 	}

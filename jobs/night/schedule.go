@@ -49,8 +49,9 @@ func onlySparkSees(paths ...[]string) bool {
 // lookups is how many tables are planned at once. On a remote store that is mostly waiting.
 const lookups = 8
 
-// publishers is how many tables may wait for their store to commit, while others have the workers.
-const publishers = 6
+// publishers is how many small tables may wait for their store to commit, while others have the workers. Thirty
+// outlast a disk that is busy for a second. Each holds less memory than it has read, so few larger ones are let wait.
+func publishers(budget, largest int64) int { return int(min(30, max(6, budget/4/max(largest, 1)))) }
 
 // perform runs small tasks side by side, one on each worker, and then the others one by one, on all.
 // It fails only if ctx ends.
@@ -63,7 +64,7 @@ func (r *run) perform(ctx context.Context, stage string, tasks []task) error {
 	large, small := tasks[:split], tasks[split:]
 	if len(small) > 0 {
 		advance, newTurn := r.env.Stage(stage, int64(len(small))), jobs.Turns(workers)
-		forEach(ctx, workers+publishers, small, func(t task) {
+		forEach(ctx, workers+publishers(r.env.Budget.Bytes(), small[0].size), small, func(t task) {
 			lane := r.env.Lane()
 			lane.Turn = newTurn()
 			lane.Turn.Take()
