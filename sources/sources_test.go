@@ -3,6 +3,7 @@ package sources_test
 import (
 	"bytes"
 	"compress/gzip"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -146,5 +148,15 @@ func TestVersionSurvivesItsEncoding(t *testing.T) {
 		if before := (table.Row{}).AppendInt(7).AppendInt(300).AppendString("new"); want.HasBefore && !bytes.Equal(got.AppendBefore(nil), before) {
 			t.Errorf("before-image %q, want %q", got.AppendBefore(nil), before)
 		}
+	}
+}
+
+func TestBeforeImageOfAColumnFarIntoTheRow(t *testing.T) {
+	long := strings.Repeat("x", 200)
+	start := table.Row{}.AppendString(long)
+	old := table.Row(binary.AppendUvarint([]byte{1}, uint64(len(start)))).AppendString(long + "y")
+	v := sources.Version{Row: slices.Clone(start).AppendInt(5).AppendNull(), Old: old}
+	if got, want := v.AppendBefore(nil), start.AppendString(long+"y").AppendNull(); !bytes.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -176,3 +176,19 @@ func TestJavaWall(t *testing.T) {
 		}
 	}
 }
+
+func TestParseSeconds_AgreesWithTheTimePackageOnAnyOneWrongByte(t *testing.T) {
+	for _, whole := range []string{"2020-02-29 23:59:59", "1900-12-30 00:00:00", "0000-10-01 19:09:50"} {
+		for at := range whole {
+			for b := range 256 {
+				text := [19]byte([]byte(whole))
+				text[at] = byte(b)
+				want, err := time.Parse(time.DateTime, string(text[:]))
+				valid := err == nil && want.Format(time.DateTime) == string(text[:])
+				if got, ok := ParseSeconds(&text); ok != valid || ok && int64(got) != want.UnixMicro() {
+					t.Fatalf("%q: got %d, %v; want %v, %v", text, got, ok, want, err)
+				}
+			}
+		}
+	}
+}

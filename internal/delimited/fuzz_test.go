@@ -2,7 +2,6 @@ package delimited
 
 import (
 	"encoding/csv"
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -50,16 +49,10 @@ func FuzzQuickEqualsGeneral(f *testing.F) {
 		if err != nil {
 			return
 		}
-		decode := func() (trace string) {
-			err := d.Decode([]byte(file[l.Skip:]), func(row table.Row, line int) error {
-				trace += fmt.Sprintln(line, row)
-				return nil
-			})
-			return fmt.Sprint(trace, err)
-		}
-		quick := decode()
-		if d.quick = false; quick != decode() {
-			t.Errorf("quick: %s\ngeneral: %s", quick, decode())
+		quick := trace(d, file[l.Skip:], strings.Repeat(file, 64/max(len(file), 1)+2))
+		d.quick = false
+		if general := trace(d, file[l.Skip:], ""); quick != general {
+			t.Errorf("quick: %s\ngeneral: %s", quick, general)
 		}
 	})
 }

@@ -75,6 +75,7 @@ func TestWriterRefusesWhatWouldReadBackWrong(t *testing.T) {
 		"DATE as early as 1582-10-14":   {date, table.Row{}.AppendInt(int64(clock.GregorianBegin - 1))},
 		"does not fit INT":              {integer, table.Row{}.AppendInt(1 << 31)},
 		"more cells":                    {text, table.Row{0, 0}},
+		"fewer cells than":              {text, make(table.Row, 0, 100)},
 		"fewer cells":                   {text, nil},
 	} {
 		w := must(NewWriter(io.Discard, schemaOf(c.kind), int96))

@@ -41,6 +41,7 @@ func FuzzDecode(f *testing.F) {
 		lines := bytes.Split(chunk, []byte("\n"))
 		// The first round teaches the decoder what to expect in the others.
 		for _, line := range slices.Repeat(lines, 3) {
+			line = slices.Concat(line, chunk, make([]byte, window))[:len(line)] // the quick ways need bytes behind it
 			fast.changes, slow.changes = nil, nil
 			got := fmt.Sprint(fast.Decode(line), fast.changes, fast.extras)
 			if want := fmt.Sprint(slow.Decode(line), slow.changes, slow.extras); got != want {
