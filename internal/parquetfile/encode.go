@@ -71,7 +71,7 @@ func setLength(plain []byte, start int) []byte {
 
 func (c *columnWriter) misfit() error { return fmt.Errorf("a value does not fit %s", c.kind) }
 
-// shortCell is how many bytes addShortCells looks at, and may overwrite past a page's values.
+// shortCell is how many bytes addShortCells may overwrite past a page's values.
 const shortCell = 40
 
 // A shortForm is a way in which addShortCells writes a column's cells.

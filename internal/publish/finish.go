@@ -1,11 +1,13 @@
 package publish
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"sync"
@@ -47,12 +49,27 @@ func (m *Manifest) finish(ctx context.Context) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		err = m.mend(ctx, touched)
 	}
+	if m.staged != nil && (err == nil || errors.Is(err, errFileGone)) {
+		err = cmp.Or(m.syncChanged(ctx), err)
+	}
 	if err != nil {
 		return err
 	}
 	m.staged = nil
 	m.tidy(ctx, m.Number)
 	return nil
+}
+
+// syncChanged makes the last step of place last, whichever run took it. It must precede the staging folder's removal.
+func (m *Manifest) syncChanged(ctx context.Context) error {
+	var dirs []string
+	for dir := range m.Changed {
+		if !m.owns(dir) {
+			dir = path.Dir(dir) // which it has left
+		}
+		dirs = append(dirs, dir)
+	}
+	return m.target.Root.Sync(ctx, dirs...)
 }
 
 // place takes all of dirs through each step before the next, so that no folder
@@ -101,9 +118,6 @@ func (m *Manifest) place(ctx context.Context, dirs []string) error {
 		}
 	}
 	if err := each(whole, func(dir string) error { return m.mark(ctx, dir) }); err != nil {
-		return err
-	}
-	if err := m.target.Root.Sync(ctx, whole...); err != nil {
 		return err
 	}
 	return errors.Join(problems...)

@@ -49,7 +49,7 @@ var manifestName = regexp.MustCompile(`^manifest-(\d{10})\.json$`)
 type Manifest struct {
 	document
 	target Target
-	staged map[string]store.Entry // what its staging folder held when it was read
+	staged map[string]store.Entry // what its staging folder held when it was read; nil if there was none
 }
 
 // document is a manifest as stored.
@@ -210,10 +210,12 @@ func (d *document) validate(number int64) error {
 	return errors.Join(problems...)
 }
 
-// listByName lists a folder, of which a missing one is empty.
+// listByName lists a folder. A missing one gives nil.
 func listByName(ctx context.Context, folder store.Path) (map[string]store.Entry, error) {
 	entries, err := folder.List(ctx)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
 		return nil, err
 	}
 	byName := make(map[string]store.Entry, len(entries))

@@ -8,9 +8,11 @@ import (
 	"testing"
 )
 
-func TestSyncReachesTheParentOfEachNewFolderOnce(t *testing.T) {
+func TestSyncReachesEachParentOnce(t *testing.T) {
 	root := t.TempDir()
-	if err := errors.Join(os.Mkdir(root+"/old", 0o777), makeFolder(root+"/old/t/a/day"), makeFolder(root+"/old/t/b/day")); err != nil {
+	err := errors.Join(os.Mkdir(root+"/old", 0o777), syncFolders(syncFolder, root+"/old"))
+	// Another process has made one of them, and synced nothing.
+	if err := errors.Join(err, os.MkdirAll(root+"/old/t/a/day", 0o777), makeFolder(root+"/old/t/b/day")); err != nil {
 		t.Fatal(err)
 	}
 	errDisk := errors.New("the disk failed")
@@ -32,5 +34,19 @@ func TestSyncReachesTheParentOfEachNewFolderOnce(t *testing.T) {
 		if (err != nil) != (step.failing != "") || !slices.Equal(synced, strings.Fields(step.want)) {
 			t.Errorf("%s: synced %v with error %v, want %s", step.folders, synced, err, step.want)
 		}
+	}
+}
+
+func TestSyncReachesTheParentOfAFolderThatIsMadeAgain(t *testing.T) {
+	root, synced := t.TempDir(), []string(nil)
+	err := errors.Join(makeFolder(root+"/day"), syncFolders(syncFolder, root+"/day"), os.Remove(root+"/day"), makeFolder(root+"/day"))
+	err = errors.Join(err, syncFolders(func(folder string) error {
+		if synced = append(synced, folder); folder == root {
+			return os.ErrPermission // which is no failure in a parent
+		}
+		return nil
+	}, root+"/day"))
+	if err != nil || !slices.Equal(synced, []string{root + "/day", root}) {
+		t.Errorf("synced %v with error %v", synced, err)
 	}
 }

@@ -10,11 +10,12 @@ import (
 	"sync"
 	"testing"
 
+	"dayclose/internal/publish"
 	"dayclose/internal/store"
 	"dayclose/internal/store/storetest"
 )
 
-// cutsPerOperation is how many choices of what is lost are tried. The first loses all that it may.
+// cutsPerOperation is how many choices of what is lost are tried. The first two lose all that they may.
 const cutsPerOperation = 4
 
 // CutPower cuts the power at each operation of a run in a folder on local disk, and once the run has ended.
@@ -32,10 +33,16 @@ func CutPower(t *testing.T, root string) {
 			plain, faulty := s.targets(t, fmt.Sprint(at, "-", cut))
 			*s.faults = storetest.Faults{Mode: storetest.Crash, At: at}
 			err := run(t.Context(), faulty, "new")
-			disk.lose(func() bool { return cut == 0 || random.IntN(2) == 0 })
+			if cut == 1 { // the run was only killed, and the power lasts until another has finished its commit
+				*s.faults = storetest.Faults{}
+				tx, err := publish.Begin(t.Context(), faulty)
+				must(t, err)
+				tx.Abort()
+			}
+			disk.lose(func() bool { return cut <= 1 || random.IntN(2) == 0 })
 			label, behindMarkers := published(t, plain), marked(t, plain)
-			if err == nil && (label != "new" || len(behindMarkers) != len(filesOf(label))) {
-				t.Fatalf("operation %d: a run that succeeded left %q, and %v behind _SUCCESS", at, label, behindMarkers)
+			if err == nil && label != "new" || (err == nil || cut == 1) && len(behindMarkers) != len(filesOf(label)) {
+				t.Fatalf("operation %d: a finished commit left %q, and %v behind _SUCCESS", at, label, behindMarkers)
 			}
 			recovers(t, plain, label)
 			ended = !s.faults.Reached()
