@@ -2,8 +2,6 @@ package reports
 
 import (
 	"bytes"
-	"html"
-	"html/template"
 	"strings"
 
 	"dayclose/internal/clock"
@@ -18,24 +16,6 @@ const (
 	longestText = 300 // bytes of one value
 	usualRow    = 600 // bytes of HTML, without the command
 )
-
-// markup is HTML that is written without a template, which is slow for hundreds of findings on hundreds of pages.
-type markup struct{ written strings.Builder }
-
-// A pattern is a constant piece of HTML. Each {} stands in an element's text or in a quoted attribute that is no URL, style or script.
-type pattern string
-
-// add writes a pattern, with the texts escaped in the places of its {}.
-func (m *markup) add(p pattern, texts ...string) {
-	rest := string(p)
-	for _, text := range texts {
-		var before string
-		before, rest, _ = strings.Cut(rest, "{}")
-		m.written.WriteString(before)
-		m.written.WriteString(html.EscapeString(text))
-	}
-	m.written.WriteString(rest)
-}
 
 // AllShown reports whether the page lists every finding.
 func (p *auditPage) AllShown() bool { return int64(p.Shown) == p.Findings }
@@ -56,7 +36,7 @@ func (p *auditPage) addFindings() {
 		p.addFinding(&rows, f, command)
 		p.Shown++
 	}
-	p.FindingRows = template.HTML(rows.written.String())
+	p.FindingRows = rows.html()
 }
 
 func (p *auditPage) addFinding(row *markup, f *reconcile.Finding, command string) {

@@ -106,12 +106,7 @@ type severityLine struct {
 	severity      reconcile.Severity
 	Name, Meaning string
 	Keys, Peak    int64
-	Bars          []bar
-}
-
-type bar struct {
-	X, Y  int
-	Title string
+	Bars          template.HTML
 }
 
 func (p *auditPage) addSeverities() {
@@ -133,6 +128,7 @@ func (p *auditPage) addBars(line *severityLine) {
 	for _, hour := range p.Hours {
 		line.Peak = max(line.Peak, hour[line.severity])
 	}
+	var bars markup
 	for slot, hour := range p.Hours {
 		x, when := 11+10*slot, fmt.Sprintf("%02d:00 to %02d:00", slot-1, slot)
 		switch slot {
@@ -142,14 +138,28 @@ func (p *auditPage) addBars(line *severityLine) {
 			x, when = 266, "After the day"
 		}
 		if keys := hour[line.severity]; keys > 0 {
-			line.Bars = append(line.Bars, bar{x, 50 - int(scaled(keys, line.Peak, 48, 2)), when + ": " + Count(keys, "key")})
+			y := 50 - int(scaled(keys, line.Peak, 48, 2))
+			bars.add(`<rect x="{}" y="{}" width="8" height="50"><title>{}: {}</title></rect>`, strconv.Itoa(x), strconv.Itoa(y), when, Count(keys, "key"))
 		}
 	}
+	line.Bars = bars.html()
 }
 
 type amountRow struct {
 	Column string
-	Cells  []amountCell
+	cells  []amountCell
+}
+
+// Cells are the row's, after its name.
+func (r amountRow) Cells() template.HTML {
+	var row markup
+	for _, cell := range r.cells {
+		if row.add(`<td class="num {}" data-label="{}"`, cell.Class, cell.Label); cell.Span > 1 {
+			row.add(` colspan="{}"`, strconv.Itoa(cell.Span))
+		}
+		row.add(`>{}</td>`, cell.Text)
+	}
+	return row.html()
 }
 
 type amountCell struct {
@@ -164,14 +174,14 @@ func (p *auditPage) addAmounts() {
 	for _, amount := range p.Amounts {
 		row, totals := amountRow{Column: amount.Column}, []*table.Number{cmp.Or(amount.Offline, amount.Left), cmp.Or(amount.Realtime, amount.Right), amount.Fused}
 		if totals[0] == nil {
-			row.Cells = append(row.Cells, amountCell{"Total", "masked, or not a number", "none", len(p.TotalNames)})
+			row.cells = append(row.cells, amountCell{"Total", "masked, or not a number", "none", len(p.TotalNames)})
 		} else {
 			for i, name := range p.TotalNames {
-				row.Cells = append(row.Cells, amountCell{Label: capitalize(name) + " total", Text: Grouped(totals[i])})
+				row.cells = append(row.cells, amountCell{Label: capitalize(name) + " total", Text: Grouped(totals[i])})
 			}
 		}
 		for _, line := range p.Severities {
-			row.Cells = append(row.Cells, differenceCells(line.severity, amount.Differences[line.severity])...)
+			row.cells = append(row.cells, differenceCells(line.severity, amount.Differences[line.severity])...)
 		}
 		p.AmountRows = append(p.AmountRows, row)
 	}

@@ -58,7 +58,7 @@ func (l *Loader) Request(workers int) *Request {
 		l.request.Until = l.Shape.Parser.Clock.Zone.Start(l.Input.Day+1) + clock.Instant(l.Input.Lookahead.Microseconds())
 	}
 	l.request.NewSink = func(worker int) Sink {
-		w := &loading{Loader: l, add: l.NewAdd(worker), version: Version{Side: l.Side}, key: make(table.Row, 0, 64)}
+		w := &loading{Loader: l, shape: *l.Shape, add: l.NewAdd(worker), version: Version{Side: l.Side}, key: make(table.Row, 0, 64)}
 		if l.workers[worker] = w; l.Input.IsHBase() {
 			return w.cellVersion
 		} else if !l.Input.Log {
@@ -102,6 +102,7 @@ func (l *Loader) Loaded() (*Loaded, error) {
 // A loading is one worker's state.
 type loading struct {
 	*Loader
+	shape           Shape // the Loader's, at hand: among hundreds of tables, each pointer that is followed misses the cache
 	add             func(key, version []byte) error
 	dayStart, until clock.Instant
 	loaded          Loaded
@@ -114,7 +115,7 @@ type loading struct {
 
 // put passes on the version.
 func (w *loading) put() (err error) {
-	if w.key, err = w.Shape.AppendKey(w.key[:0], w.version.Row); err != nil {
+	if w.key, err = w.shape.AppendKey(w.key[:0], w.version.Row); err != nil {
 		return err
 	}
 	w.loaded.Versions++
@@ -214,7 +215,7 @@ func (w *loading) change(change *changelog.Change, shard []byte, at Origin) (err
 		w.loaded.TooLate++
 		return nil
 	}
-	v, shape := &w.version, w.Shape
+	v, shape := &w.version, &w.shape
 	v.Change, v.Shard, v.Origin, v.Moved = *change, shard, at, false
 	committed := shape.Parser.Clock.Zone.Wall(v.Commit)
 	if v.Op != changelog.Insert && v.Op != changelog.Snapshot && !v.HasBefore {

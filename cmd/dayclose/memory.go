@@ -12,7 +12,7 @@ const (
 	// leastGarbage may gather before a collection, unless the heap is small.
 	leastGarbage = 64 << 20
 	// garbagePercent is GOGC, of the part of the heap that a collection must scan.
-	garbagePercent = 400
+	garbagePercent = 800
 )
 
 // limitMemory keeps the heap to the budget, and sets the pace of collections.

@@ -57,7 +57,7 @@ func (b *Budget) newSet(buckets, writers int, seed uint64) *Set {
 	buckets = max(1, min(buckets, 512, max(16, b.maxBuckets())))
 	s := &Set{budget: b, seed: seed}
 	for range writers {
-		s.writers = append(s.writers, &Writer{set: s, open: make([]openBlock, buckets), full: make([]blocks, buckets), spill: &spillFile{users: 1}})
+		s.writers = append(s.writers, &Writer{set: s, seed: seed, open: make([]openBlock, buckets), full: make([]blocks, buckets), spill: &spillFile{users: 1}})
 	}
 	return s
 }
@@ -108,6 +108,7 @@ func (s *Set) release(bucket int) {
 // A Writer adds records to a set, for one goroutine.
 type Writer struct {
 	set     *Set
+	seed    uint64 // the set's, at hand
 	open    []openBlock
 	full    []blocks
 	spill   *spillFile
@@ -131,7 +132,7 @@ type extent struct {
 
 // Add copies a record into the bucket of its key.
 func (w *Writer) Add(key, value []byte) error {
-	bucket := ShareOf(xxh3.HashSeed(key, w.set.seed), len(w.open))
+	bucket := ShareOf(xxh3.HashSeed(key, w.seed), len(w.open))
 	open := &w.open[bucket]
 	open.records++
 	size := len(key) + len(value) + longHeader

@@ -222,8 +222,10 @@ func (local) Remove(_ context.Context, name string) error {
 
 // realName resolves the symbolic links in as much of name as exists.
 func realName(name string) string {
-	if resolved, err := filepath.EvalSymlinks(name); err == nil {
-		return resolved
+	if _, err := os.Stat(name); err == nil { // one call, where resolving takes one for each element
+		if resolved, err := filepath.EvalSymlinks(name); err == nil {
+			return resolved
+		}
 	}
 	if name == "/" {
 		return name

@@ -29,6 +29,7 @@ type Decoder struct {
 	streams   directory
 	sieve     *sieve
 	piles     *piles
+	knownText bool // the lines at hand have all been found to be UTF-8
 	controls  int64
 	binlog    binlog
 

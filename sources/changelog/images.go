@@ -214,7 +214,7 @@ func (d *Decoder) appendValue(im *images, cells table.Row, c *column) table.Row 
 
 // settle makes sure that the message's rows are converted with their own table's plan.
 func (d *Decoder) settle() error {
-	if !utf8.Valid(d.message) {
+	if !d.knownText && !utf8.Valid(d.message) {
 		return errEncoding
 	}
 	s := d.stream

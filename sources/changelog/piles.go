@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 
+	"github.com/segmentio/asm/utf8"
 	"github.com/zeebo/xxh3"
 
 	"dayclose/internal/prefetch"
@@ -12,6 +13,9 @@ import (
 // ManyTables is the number of wanted tables from which DecodeLines takes a chunk table by table, and
 // not in its order. What is kept for each of so many no longer fits the processor's cache.
 const ManyTables = 32
+
+// checkedAtOnce is how many bytes of lines have their encoding checked together, while they are in the cache.
+const checkedAtOnce = 16 << 10
 
 // piles sort a chunk's lines by their likely table. A wrong guess only costs time.
 type piles struct {
@@ -40,7 +44,7 @@ func (d *Decoder) decodeByTable(chunk []byte) (rest []byte, err error) {
 	if d.piles == nil {
 		d.piles = &piles{}
 	}
-	p, start := d.piles, 0
+	p, start, checked, isText := d.piles, 0, 0, true
 	p.inOrder = p.inOrder[:0]
 	clear(p.next[:])
 	for {
@@ -51,8 +55,12 @@ func (d *Decoder) decodeByTable(chunk []byte) (rest []byte, err error) {
 		pile := xxh3.Hash(d.likelyName(chunk[start:start+length])) % uint64(len(p.next))
 		p.inOrder = append(p.inOrder, pileLine{int32(start), int32(start + length), int32(len(p.inOrder)), int32(pile)})
 		p.next[pile]++
-		start += length + 1
+		if start += length + 1; start-checked >= checkedAtOnce {
+			isText, checked = isText && utf8.Valid(chunk[checked:start]), start
+		}
 	}
+	d.knownText = isText && utf8.Valid(chunk[checked:start])
+	defer func() { d.knownText = false }()
 	lines := p.sort()
 	for i, line := range lines {
 		if i+1 < len(lines) {

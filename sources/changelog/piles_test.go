@@ -41,3 +41,27 @@ func TestDecodeLines_ByTableEqualsOneByOne(t *testing.T) {
 		}
 	}
 }
+
+func TestDecodeLines_ByTableFindsALineThatIsNotUTF8(t *testing.T) {
+	schema, random := mysqlSchema(t, benchColumns), rand.New(rand.NewPCG(1, 1))
+	var lines []string
+	for i := range 4 * ManyTables {
+		lines = append(lines, benchUpdate(random, Maxwell, fmt.Sprint("t", i), schema, true)+"\n")
+	}
+	d := NewDecoder(Maxwell, func(_, _ string) *Table {
+		return &Table{Schema: schema, Parser: &table.Parser{}, Emit: func(*Change) error { return nil }}
+	})
+	for i, line := range lines {
+		if err := d.DecodeLines([]byte(strings.Join(lines, ""))); err != nil {
+			t.Fatal(err)
+		}
+		lines[i] = strings.Replace(line, "LN", "\xbb\xb9", 1)
+		if err := d.Decode([]byte(lines[i])); !errors.Is(err, errEncoding) {
+			t.Fatalf("line %d, alone: %v", i, err)
+		}
+		if err := d.DecodeLines([]byte(strings.Join(lines, ""))); !errors.Is(err, errEncoding) || d.Line != i {
+			t.Fatalf("line %d: %v at line %d", i, err, d.Line)
+		}
+		lines[i] = line
+	}
+}
