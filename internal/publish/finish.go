@@ -60,7 +60,7 @@ func (m *Manifest) finish(ctx context.Context) error {
 	return nil
 }
 
-// syncChanged makes the last step of place last, whichever run took it. It must precede the staging folder's removal.
+// syncChanged syncs the markers that place has moved, in this run or a killed one. It must precede the staging folder's removal.
 func (m *Manifest) syncChanged(ctx context.Context) error {
 	var dirs []string
 	for dir := range m.Changed {

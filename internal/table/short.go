@@ -7,6 +7,7 @@ import (
 
 // A Window is the bytes at the start of a value, and those that happen to follow it. Readers take
 // the values that fit one without a bounds check, which is a good part of the cost of a short value.
+// Their loops are marked go:noinline, so that they do not share the registers with their callers.
 type Window = [32]byte
 
 // PutInt writes an integer's cell as a Row holds it, and gives its size.

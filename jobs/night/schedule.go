@@ -50,7 +50,7 @@ func onlySparkSees(paths ...[]string) bool {
 const lookups = 8
 
 // publishers is how many small tables may wait for their store to commit, while others have the workers. Thirty
-// outlast a disk that is busy for a second. Each holds less memory than it has read, so few larger ones are let wait.
+// outlast a disk that is busy for a second. Each holds less memory than it has read, so fewer wait where they are larger.
 func publishers(budget, largest int64) int { return int(min(30, max(6, budget/4/max(largest, 1)))) }
 
 // perform runs small tasks side by side, one on each worker, and then the others one by one, on all.

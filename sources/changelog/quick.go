@@ -7,7 +7,7 @@ import (
 	"dayclose/internal/table"
 )
 
-// window is the size of a field.
+// window is how far the quick ways look past the start of an edge; see field.
 const window = 64
 
 // A step is all that quickFields needs to know of the field that usually follows another.
